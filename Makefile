@@ -1,0 +1,54 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo serve test test-all lint format generate check-generated lock
+
+demo: .venv/.runtime  ## Serve the demo app, call a tool, stream a run and print its trace.
+	$(BIN)/toolwire demo
+
+serve: .venv/.runtime  ## Keep the demo app up.
+	$(BIN)/toolwire serve toolwire_tools.demo:app
+
+test: .venv/.dev  ## The tests that need only Python.
+	$(BIN)/pytest
+
+test-all: test  ## Those, and the tests that need other toolchains and servers.
+	$(BIN)/pytest -m toolchain
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/buf lint protos
+	$(BIN)/buf format --diff --exit-code protos
+
+format: .venv/.dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+	$(BIN)/buf format --write protos
+
+generate: .venv/.dev  ## Regenerate code from protos/.
+	$(BIN)/python scripts/generate.py
+
+check-generated: generate  ## Fail if generated code differs from what is committed.
+	@stale=$$(git status --porcelain -- clients); \
+	test -z "$$stale" || { echo "Stale. Run make generate and commit:"; echo "$$stale"; exit 1; }
+
+lock: .venv/.dev  ## Pin what pyproject.toml asks for in constraints.txt.
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --group dev \
+		--no-header --no-annotate --output-file constraints.txt pyproject.toml
+
+.venv/.created:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Toolwire needs Python 3.11 or later. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(INSTALL) pip==26.3.1
+	@touch $@
+
+.venv/.runtime: .venv/.created pyproject.toml constraints.txt
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.dev: .venv/.runtime
+	$(INSTALL) --group dev
+	@touch $@
