@@ -1,0 +1,57 @@
+"""The Python client of Toolwire. `v1` holds the wire messages that it takes and returns."""
+
+from toolwire_client import v1
+from toolwire_client._async import AsyncClient, AsyncRun
+from toolwire_client._sync import Client, Run
+from toolwire_client.errors import (
+    AgentNotFound,
+    Cancelled,
+    DeadlineExceeded,
+    InputRequired,
+    Internal,
+    InvalidRequest,
+    ModelFailed,
+    ModelKeyMissing,
+    Overloaded,
+    PermissionDenied,
+    RunCancelled,
+    RunLimitExceeded,
+    ToolApprovalRequired,
+    ToolExecutionFailed,
+    ToolInputInvalid,
+    ToolNameRequired,
+    ToolNotFound,
+    ToolTimedOut,
+    ToolwireError,
+    Unauthenticated,
+    Unavailable,
+)
+
+__all__ = [
+    "AgentNotFound",
+    "AsyncClient",
+    "AsyncRun",
+    "Cancelled",
+    "Client",
+    "DeadlineExceeded",
+    "InputRequired",
+    "Internal",
+    "InvalidRequest",
+    "ModelFailed",
+    "ModelKeyMissing",
+    "Overloaded",
+    "PermissionDenied",
+    "Run",
+    "RunCancelled",
+    "RunLimitExceeded",
+    "ToolApprovalRequired",
+    "ToolExecutionFailed",
+    "ToolInputInvalid",
+    "ToolNameRequired",
+    "ToolNotFound",
+    "ToolTimedOut",
+    "ToolwireError",
+    "Unauthenticated",
+    "Unavailable",
+    "v1",
+]
