@@ -1,0 +1,1 @@
+"""Agents: how they are declared, and the loop that runs them."""

@@ -1,0 +1,59 @@
+"""How much a run may use, and how much it has."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
+
+from toolwire.errors import Code, Failure
+from toolwire.models import Usage
+
+
+@dataclass(frozen=True)
+class Limits:
+    """None sets no limit."""
+
+    max_turns: int | None = None
+    max_tool_calls: int | None = None
+    max_total_tokens: int | None = None
+    timeout: float | None = None
+
+    def faults(self) -> Iterator[str]:
+        for name, value in vars(self).items():
+            if value is None or (name == "max_tool_calls" and value == 0):
+                continue
+            if not (isinstance(value, int | float) and 0 < value < math.inf):
+                yield f"{name} is {value!r}, but must be a positive number."
+
+    def lowered_to(self, other: "Limits") -> "Limits":
+        pairs = zip(astuple(self), astuple(other), strict=True)
+        return Limits(*(min((n for n in pair if n is not None), default=None) for pair in pairs))
+
+
+def exceeded(reason: str, limit: str) -> Failure:
+    return Failure(Code.RUN_LIMIT_EXCEEDED, f"The run reached its limit of {limit}.", reason=reason)
+
+
+class Budget:
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.usage = Usage()
+        self._turns = 0
+        self._tool_calls = 0
+
+    def start_turn(self) -> int:
+        self._check_tokens()
+        if self._turns == self.limits.max_turns:
+            raise exceeded("MAX_TURNS", f"{self._turns} turns")
+        self._turns += 1
+        return self._turns
+
+    def start_tool_calls(self, count: int) -> None:
+        self._check_tokens()
+        self._tool_calls += count
+        if (limit := self.limits.max_tool_calls) is not None and self._tool_calls > limit:
+            raise exceeded("MAX_TOOL_CALLS", f"{limit} tool calls")
+
+    def _check_tokens(self) -> None:
+        limit = self.limits.max_total_tokens
+        if limit is not None and self.usage.input_tokens + self.usage.output_tokens >= limit:
+            raise exceeded("MAX_TOTAL_TOKENS", f"{limit} tokens")

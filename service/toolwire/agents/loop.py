@@ -1,0 +1,77 @@
+"""The agent loop. It reaches the outside only through `Steps`."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Protocol
+
+from toolwire.agents.definition import AgentDefinition
+from toolwire.agents.events import (
+    Event,
+    RunCompleted,
+    ToolCallCompleted,
+    ToolCallFailed,
+    ToolCallStarted,
+)
+from toolwire.agents.limits import Budget
+from toolwire.agents.transcript import Transcript
+from toolwire.errors import Failure
+from toolwire.models import Message, ModelReply, ToolCall
+from toolwire.tooling.definition import name_key
+
+
+class Steps(Protocol):
+    """Everything that a run does to the world, or that could differ if it were run again."""
+
+    async def call_model(self, turn: int, messages: Sequence[Message]) -> ModelReply: ...
+
+    def new_call_id(self) -> str: ...
+
+    async def call_tool(self, call_id: str, call: ToolCall) -> str | Failure: ...
+
+    async def emit(self, event: Event) -> None: ...
+
+
+class Loop:
+    def __init__(
+        self, agent: AgentDefinition, transcript: Transcript, budget: Budget, steps: Steps
+    ) -> None:
+        self._agent = agent
+        self._transcript = transcript
+        self._budget = budget
+        self._steps = steps
+
+    async def run(self, input: str) -> RunCompleted:
+        """Goes on until the model answers without calling a tool. Raises `Failure` otherwise."""
+        transcript, budget = self._transcript, self._budget
+        transcript.add_input(input)
+        while True:
+            turn = budget.start_turn()
+            reply = await self._steps.call_model(turn, tuple(transcript.messages))
+            budget.usage += reply.usage
+            transcript.add_reply(reply.message)
+
+            if not (calls := reply.message.tool_calls):
+                return RunCompleted(reply.message.text, "", budget.usage, transcript.added)
+
+            budget.start_tool_calls(len(calls))
+            await self._call_tools(calls)
+            transcript.end_turn()
+
+    async def _call_tools(self, calls: Sequence[ToolCall]) -> None:
+        async with asyncio.TaskGroup() as group:
+            for index, call in enumerate(calls):
+                task = group.create_task(self._call_tool(index, call))
+                if not self._agent.parallel_tool_calls:
+                    await task
+
+    async def _call_tool(self, index: int, call: ToolCall) -> None:
+        call_id = self._steps.new_call_id()
+        tool = self._agent.tools.get(name_key(call.name))
+        name = tool.name if tool else call.name
+        await self._steps.emit(ToolCallStarted(call_id, name, call.arguments_json))
+        outcome = await self._steps.call_tool(call_id, call)
+        self._transcript.add_result(index, outcome)
+        if isinstance(outcome, Failure):
+            await self._steps.emit(ToolCallFailed(call_id, name, outcome))
+        else:
+            await self._steps.emit(ToolCallCompleted(call_id, name, outcome))

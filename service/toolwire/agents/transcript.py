@@ -1,0 +1,87 @@
+"""A run's messages, kept valid as history and small enough to send back."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from toolwire.agents.limits import exceeded
+from toolwire.errors import Failure
+from toolwire.models import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
+from toolwire.settings import RESPONSE_BYTES
+
+# Covers a message's framing, and the short result that stands in for a missing one.
+_OVERHEAD_BYTES = 256
+
+
+class Transcript:
+    def __init__(self, history: Sequence[Message]) -> None:
+        self.messages = list(history)
+        self._first_new = len(history)
+        self._room = RESPONSE_BYTES
+        self._calls: Sequence[ToolCall] = ()
+        self._results: dict[int, ToolResult] = {}
+        self._overflowed = False
+
+    @property
+    def added(self) -> tuple[Message, ...]:
+        return tuple(self.messages[self._first_new :])
+
+    def add_input(self, text: str) -> None:
+        self._reserve(_size(text))
+        self.messages.append(UserMessage(text))
+
+    def add_reply(self, message: AssistantMessage) -> None:
+        calls = message.tool_calls
+        # An answer travels twice in the final event: as its text, and among its messages.
+        size = _size(message.text) * (1 if calls else 2) + _size(message.provider_state)
+        self._reserve(size + sum(_size(c.id, c.id, c.name, c.arguments_json) for c in calls))
+        self.messages.append(message)
+        self._calls, self._results = calls, {}
+
+    def add_result(self, index: int, outcome: str | Failure) -> None:
+        """Answers one call of the last reply. Results may come in any order."""
+        is_error = isinstance(outcome, Failure)
+        content = describe_failure(outcome) if isinstance(outcome, Failure) else outcome
+        if (size := _size(content)) > self._room:
+            self._overflowed = True
+            content = "The call ended, but its result was too large to keep."
+        else:
+            self._room -= size
+        self._results[index] = ToolResult(self._calls[index].id, content, is_error)
+
+    def end_turn(self) -> None:
+        self.close()
+        if self._overflowed:
+            raise _too_large()
+
+    def close(self) -> None:
+        """Appends the results in call order, with a stand-in for each call that has none."""
+        missing = (
+            '{"error":{"code":"RunCancelled","message":"The run ended before this call did."}}'
+        )
+        for index, call in enumerate(self._calls):
+            self.messages.append(self._results.get(index) or ToolResult(call.id, missing, True))
+        self._calls = ()
+
+    def _reserve(self, size: int) -> None:
+        if size > self._room:
+            raise _too_large()
+        self._room -= size
+
+
+def describe_failure(failure: Failure) -> str:
+    """A failure as the model reads it."""
+    error: dict[str, Any] = {"code": failure.code.value, "message": failure.message}
+    if failure.reason != failure.code.name:
+        error["reason"] = failure.reason
+    if failure.retry_after is not None:
+        error["retry_after_seconds"] = failure.retry_after
+    return json.dumps({"error": error}, ensure_ascii=False, separators=(",", ":"))
+
+
+def _size(*texts: str) -> int:
+    return _OVERHEAD_BYTES + sum(len(text.encode(errors="replace")) for text in texts)
+
+
+def _too_large() -> Failure:
+    return exceeded("TRANSCRIPT_TOO_LARGE", f"{RESPONSE_BYTES:,} bytes of new messages")

@@ -1,0 +1,146 @@
+"""An app: tools, services and agents, checked as a whole."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from toolwire.agents.definition import Agent, AgentDefinition, define_agent
+from toolwire.errors import Problems, StartupError
+from toolwire.models import Model
+from toolwire.tooling.call import Toolbox
+from toolwire.tooling.definition import ToolDefinition, define_tool, name_key
+from toolwire.tooling.factories import Factory, ScopeName, service_factory, value_factory
+from toolwire.tooling.graph import BUILT_IN, Graph
+from toolwire.tooling.signatures import label
+
+SourceT = TypeVar("SourceT", bound=Callable[..., Any])
+NamedT = TypeVar("NamedT", ToolDefinition, AgentDefinition)
+
+
+class App:
+    """Everything that one server hosts. An agent's tools need not be listed again in `tools`."""
+
+    def __init__(
+        self, name: str, *, tools: Iterable[Callable[..., Any]] = (), agents: Iterable[Agent] = ()
+    ) -> None:
+        self.name = name
+        self.tools = list(tools)
+        self.agents = list(agents)
+        # Read when the app is checked, so that a mistake in one joins the same report.
+        self._services: list[Callable[[], Factory]] = []
+
+    def provide(
+        self, source: SourceT, *, provides: Any = None, scope: ScopeName = "call"
+    ) -> SourceT:
+        """Adds a service, made by a class, a function or a generator whose parameters are injected.
+
+        `provides` is the type that others ask for: by default the class, or the return type.
+        A "call" service is built for each call that needs it, an "app" service once at start-up.
+        A generator's code after `yield` is its teardown, and a failure is raised at the `yield`.
+        """
+        self._services.append(partial(service_factory, source, provides, scope))
+        return source
+
+    def provide_value(self, value: object, *, provides: Any = None) -> None:
+        """Adds an object that already exists as an app-scoped service. Toolwire never closes it."""
+        self._services.append(partial(value_factory, value, provides))
+
+    def check(self) -> None:
+        """Raises a `StartupError` that lists every mistake. It builds no service."""
+        define_app(self)
+
+
+@dataclass(frozen=True)
+class AppDefinition:
+    """An app that passed its checks. Tools and agents are in name order."""
+
+    name: str
+    tools: Toolbox
+    agents: Mapping[str, AgentDefinition]
+    graph: Graph
+
+
+def define_app(
+    app: App, *, overrides: Mapping[Any, object] | None = None, model: str | Model | None = None
+) -> AppDefinition:
+    """`overrides` replaces services by type, and `model` replaces every agent's model."""
+    problems = Problems()
+    if not (isinstance(app.name, str) and re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", app.name)):
+        problems.add(f"The app's name is {app.name!r}. Use a letter, then letters, digits, _ or -.")
+    tools = _define_tools(app, problems)
+    agents = []
+    for agent in app.agents:
+        with problems.gathering():
+            agents.append(define_agent(agent, tools, model))
+
+    consumers = [tool.factory for tool in tools.values()]
+    consumers += [agent.instructions for agent in agents]
+    graph = _graph(app, tools.values(), problems)
+    graph = _override(graph, overrides or {}, consumers, problems)
+    graph.check(consumers, problems)
+
+    toolbox = _by_name("tool", [(tool.factory.name, tool) for tool in tools.values()], problems)
+    agents_by_name = _by_name("agent", [(agent.name, agent) for agent in agents], problems)
+    problems.raise_if_any()
+    return AppDefinition(app.name, toolbox, agents_by_name, graph.used_by(consumers))
+
+
+def _define_tools(app: App, problems: Problems) -> dict[object, ToolDefinition]:
+    attached = [tool for agent in app.agents if isinstance(agent, Agent) for tool in agent.tools]
+    tools: dict[object, ToolDefinition] = {}
+    for target in (*app.tools, *attached):
+        with problems.gathering():
+            if not callable(target) or target not in tools:
+                tools[target] = define_tool(target)
+    return tools
+
+
+def _by_name(kind: str, items: list[tuple[str, NamedT]], problems: Problems) -> dict[str, NamedT]:
+    owners: dict[str, str] = {}
+    for owner, item in items:
+        key = name_key(item.name)
+        if key in owners:
+            problems.add(
+                f"{owners[key]} and {owner} share the {kind} name {key!r}, ignoring case. "
+                "Rename one."
+            )
+        owners[key] = owner
+    return dict(sorted({name_key(item.name): item for _, item in items}.items()))
+
+
+def _graph(app: App, tools: Iterable[ToolDefinition], problems: Problems) -> Graph:
+    sources = dict.fromkeys(source for tool in tools for source in tool.options.default_services)
+    defaults = [partial(service_factory, source, None, "app") for source in sources]
+    return Graph(_by_type(defaults, problems) | _by_type(app._services, problems))
+
+
+def _by_type(services: Iterable[Callable[[], Factory]], problems: Problems) -> dict[Any, Factory]:
+    factories: dict[Any, Factory] = {}
+    for read in services:
+        with problems.gathering():
+            factory = read()
+            provided = label(factory.provides)
+            if factory.provides in BUILT_IN:
+                raise StartupError(f"Toolwire provides {provided} itself. Remove {factory.name}.")
+            if other := factories.get(factory.provides):
+                raise StartupError(
+                    f"{other.name} and {factory.name} both provide {provided}. "
+                    "Remove one, or tell them apart with NewType."
+                )
+            factories[factory.provides] = factory
+    return factories
+
+
+def _override(
+    graph: Graph, overrides: Mapping[Any, object], consumers: list[Factory], problems: Problems
+) -> Graph:
+    if not overrides:
+        return graph
+    needed = {need.type for user in (*consumers, *graph.factories.values()) for need in user.needs}
+    for key in overrides:
+        if key not in needed and key not in graph.factories:
+            problems.add(f"{label(key)} is overridden, but the app neither provides nor needs it.")
+    values = {key: value_factory(value, key) for key, value in overrides.items()}
+    return Graph({**graph.factories, **values}).used_by(consumers)

@@ -1,0 +1,36 @@
+"""The command line. Each command imports what it needs when it runs, to keep `--help` quick."""
+
+import os
+import sys
+
+import typer
+
+from toolwire.cli import calling, hosting
+from toolwire.errors import StartupError
+
+commands = typer.Typer(
+    help="Host typed Python tools and agents over gRPC, and call them.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Typer's own tracebacks can show local variables, and so secrets.
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    hosting.demo,
+    hosting.serve,
+    hosting.check,
+    calling.tools,
+    calling.call,
+    calling.run,
+):
+    commands.command()(command)
+
+
+def main() -> None:
+    # gRPC's C core writes notices to stderr that only repeat the errors it raises.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    try:
+        commands(prog_name="toolwire")
+    except StartupError as error:
+        sys.exit(f"error: {error}")

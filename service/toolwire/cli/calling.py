@@ -1,0 +1,101 @@
+"""The commands that call a running server."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from toolwire.cli.hosting import JsonFlag
+
+if TYPE_CHECKING:
+    from toolwire_client import Client
+
+_LOCAL = "127.0.0.1:50051"
+
+ServerOption = Annotated[str, typer.Option(metavar="HOST:PORT", envvar="TOOLWIRE_SERVER")]
+TimeoutOption = Annotated[float | None, typer.Option(min=0, help="The deadline, in seconds.")]
+
+
+def tools(
+    name: Annotated[str | None, typer.Argument(help="Show this tool's schemas.")] = None,
+    agent: Annotated[str, typer.Option(help="List only this agent's tools.")] = "",
+    server: ServerOption = _LOCAL,
+    as_json: JsonFlag = False,
+) -> None:
+    """List a server's tools, or describe one."""
+    from toolwire.cli import display
+
+    with _connect(server, 30, as_json) as client:
+        if name is not None:
+            display.show_json(display.tool_as_dict(client.get_tool(name)), as_json)
+        elif as_json:
+            display.show_json(
+                [display.tool_as_dict(t) for t in client.list_tools(agent=agent)], True
+            )
+        else:
+            display.show_tools(client.list_tools(agent=agent))
+
+
+def call(
+    name: str,
+    arguments: Annotated[str, typer.Argument(metavar="[JSON]", help="Or - to read stdin.")] = "",
+    server: ServerOption = _LOCAL,
+    timeout: TimeoutOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Call a tool and print its output."""
+    from toolwire.cli import display
+
+    if arguments == "-":
+        data = sys.stdin.buffer.read()
+        try:
+            arguments = data.decode(json.detect_encoding(data))
+        except UnicodeDecodeError as error:
+            sys.exit(f"error: Standard input is not Unicode text ({error}). Save it as UTF-8.")
+    with _connect(server, timeout, as_json) as client:
+        display.show_json(client.invoke(name, arguments), as_json)
+
+
+def run(
+    agent: str,
+    input: str,
+    server: ServerOption = _LOCAL,
+    timeout: TimeoutOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run an agent and stream what it does. With --json, each line is one event."""
+    from toolwire.cli import display
+
+    printer = display.RunPrinter()
+    with _connect(server, timeout, as_json) as client, client.run(agent, input) as events:
+        for event in events:
+            if not as_json:
+                printer.show(event)
+                continue
+            display.show_json(display.as_dict(event), True)
+            if event.HasField("run_failed"):
+                raise typer.Exit(1)
+        events.result()
+
+
+@contextmanager
+def _connect(server: str, timeout: float | None, as_json: bool) -> Iterator["Client"]:
+    from toolwire.cli import display
+    from toolwire_client import Client, ToolwireError, Unavailable
+
+    try:
+        with Client(server, timeout=timeout) as client:
+            yield client
+    except ToolwireError as error:
+        if as_json:
+            display.show_json({"error": display.error_as_dict(error)}, True)
+        elif isinstance(error, Unavailable) and error.reason == "UNAVAILABLE":
+            display.show_error(
+                f"Cannot reach {server}. Is `toolwire serve` running there?\n{error}"
+            )
+        else:
+            display.show_error(str(error))
+        raise typer.Exit(1) from None

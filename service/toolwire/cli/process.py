@@ -1,0 +1,50 @@
+"""What a process needs when Toolwire owns it: an event loop, logs and signals."""
+
+import asyncio
+import os
+import signal
+import sys
+import threading
+from collections.abc import Coroutine
+from typing import Any
+
+from toolwire.app import App
+from toolwire.rpc.server import Server
+from toolwire.telemetry.logs import log_to_stderr, logger
+
+
+def run_process(main: Coroutine[Any, Any, None], log_level: str) -> None:
+    log_to_stderr(log_level)
+    if sys.platform == "win32":
+        loop_factory = None
+    else:
+        from uvloop import new_event_loop as loop_factory
+
+    with asyncio.Runner(loop_factory=loop_factory) as runner:
+        runner.run(main)
+        _exit_if_a_tool_is_stuck()
+
+
+def _exit_if_a_tool_is_stuck() -> None:
+    # Python would wait for its thread for ever.
+    for thread in threading.enumerate():
+        if thread.name.startswith("toolwire-"):
+            thread.join(0.5)
+            if thread.is_alive():
+                sys.stdout.flush()
+                os._exit(0)
+
+
+async def serve_until_signal(app: App, settings: dict[str, Any]) -> None:
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+
+    def on_signal(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)  # A second one ends the process at once.
+        loop.call_soon_threadsafe(stop.set)
+
+    async with Server(app, **settings) as server:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, on_signal)
+        logger.info("Serving %s on %s", app.name, server.address)
+        await stop.wait()
+        logger.info("Stopping.")

@@ -1,0 +1,181 @@
+"""Error codes and exception types."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, get_args
+
+Status = Literal[
+    "CANCELLED",
+    "UNKNOWN",
+    "INVALID_ARGUMENT",
+    "DEADLINE_EXCEEDED",
+    "NOT_FOUND",
+    "ALREADY_EXISTS",
+    "PERMISSION_DENIED",
+    "RESOURCE_EXHAUSTED",
+    "FAILED_PRECONDITION",
+    "ABORTED",
+    "OUT_OF_RANGE",
+    "UNIMPLEMENTED",
+    "INTERNAL",
+    "UNAVAILABLE",
+    "DATA_LOSS",
+    "UNAUTHENTICATED",
+]
+
+MAX_MESSAGE_BYTES = 2000
+MAX_VIOLATIONS = 20
+_MAX_RETRY_AFTER = 365 * 24 * 3600.0
+
+
+class Code(StrEnum):
+    """The kinds of failure, each with the gRPC status it travels as."""
+
+    status: Status
+
+    def __new__(cls, value: str, status: Status) -> "Code":
+        code = str.__new__(cls, value)
+        code._value_ = value
+        code.status = status
+        return code
+
+    TOOL_NAME_REQUIRED = "ToolNameRequired", "INVALID_ARGUMENT"
+    TOOL_NOT_FOUND = "ToolNotFound", "NOT_FOUND"
+    TOOL_INPUT_INVALID = "ToolInputInvalid", "INVALID_ARGUMENT"
+    TOOL_EXECUTION_FAILED = "ToolExecutionFailed", "INTERNAL"
+    TOOL_TIMED_OUT = "ToolTimedOut", "DEADLINE_EXCEEDED"
+    TOOL_APPROVAL_REQUIRED = "ToolApprovalRequired", "FAILED_PRECONDITION"
+    UNAUTHENTICATED = "Unauthenticated", "UNAUTHENTICATED"
+    PERMISSION_DENIED = "PermissionDenied", "PERMISSION_DENIED"
+    UNAVAILABLE = "Unavailable", "UNAVAILABLE"
+    INTERNAL = "Internal", "INTERNAL"
+    INVALID_REQUEST = "InvalidRequest", "INVALID_ARGUMENT"
+    OVERLOADED = "Overloaded", "RESOURCE_EXHAUSTED"
+    AGENT_NOT_FOUND = "AgentNotFound", "NOT_FOUND"
+    INPUT_REQUIRED = "InputRequired", "INVALID_ARGUMENT"
+    MODEL_KEY_MISSING = "ModelKeyMissing", "FAILED_PRECONDITION"
+    MODEL_FAILED = "ModelFailed", "UNAVAILABLE"
+    RUN_LIMIT_EXCEEDED = "RunLimitExceeded", "RESOURCE_EXHAUSTED"
+    RUN_CANCELLED = "RunCancelled", "CANCELLED"
+
+
+@dataclass(frozen=True)
+class Violation:
+    field: str
+    description: str
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.description}" if self.field else self.description
+
+
+class Failure(Exception):
+    """A failure that a caller or a model may read. Its size is bounded, whatever it is given."""
+
+    def __init__(
+        self,
+        code: Code,
+        message: str,
+        *,
+        reason: str | None = None,
+        status: Status | None = None,
+        violations: Sequence[Violation] = (),
+        retry_after: float | None = None,
+    ) -> None:
+        self.code = code
+        self.message = shorten(message, MAX_MESSAGE_BYTES)
+        self.reason = reason or code.name
+        self.status = status or code.status
+        self.violations = tuple(
+            Violation(shorten(v.field, 200), shorten(v.description, 400))
+            for v in violations[:MAX_VIOLATIONS]
+        )
+        self.retry_after = None if retry_after is None else min(retry_after, _MAX_RETRY_AFTER)
+        self.call_id = ""
+        super().__init__(self.message)
+
+
+class ToolError(Failure):
+    """Raise this to tell the caller, or the model, why a tool failed.
+
+    `reason` is a cause that programs can match on, in upper snake case. `status` names a gRPC
+    status, by default FAILED_PRECONDITION. `retry_after` is in seconds.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        reason: str | None = None,
+        status: Status | None = None,
+        retry_after: float | None = None,
+    ) -> None:
+        if reason is not None and not re.fullmatch(r"[A-Z][A-Z0-9_]{0,62}", reason):
+            raise ValueError(f"reason {reason!r} must be upper snake case, such as NOT_IN_STOCK.")
+        if status is not None and status not in get_args(Status):
+            raise ValueError(f"status {status!r} must be one of {', '.join(get_args(Status))}.")
+        if retry_after is not None and not 0 <= retry_after < math.inf:
+            raise ValueError(f"retry_after {retry_after!r} must be a number of seconds.")
+        super().__init__(
+            Code.TOOL_EXECUTION_FAILED,
+            str(message),
+            reason=reason,
+            status=status or "FAILED_PRECONDITION",
+            retry_after=retry_after,
+        )
+
+
+class StartupError(Exception):
+    """The app or its settings have mistakes. `problems` lists them all, each with its fix."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__(*problems)
+        self.problems = list(dict.fromkeys(problems))
+
+    def __str__(self) -> str:
+        if len(self.problems) == 1:
+            return self.problems[0]
+        return "\n  - ".join([f"{len(self.problems)} problems:", *self.problems])
+
+
+class Problems:
+    """Gathers start-up mistakes, so that one report holds them all."""
+
+    def __init__(self) -> None:
+        self._found: list[str] = []
+
+    def add(self, problem: str) -> None:
+        self._found.append(problem)
+
+    @contextmanager
+    def gathering(self) -> Iterator[None]:
+        """Notes a StartupError from the block and carries on after it."""
+        try:
+            yield
+        except StartupError as error:
+            self._found += error.problems
+
+    def raise_if_any(self) -> None:
+        if self._found:
+            raise StartupError(*self._found)
+
+
+def shorten(text: str, max_bytes: int) -> str:
+    """Returns valid UTF-8 text of at most `max_bytes`, with an ellipsis where it was cut."""
+    encoded = text.encode(errors="replace")
+    if len(encoded) <= max_bytes:
+        return encoded.decode()
+    return encoded[: max_bytes - 3].decode(errors="ignore") + "..."
+
+
+def quote(text: str) -> str:
+    """Quotes a caller's text for a message."""
+    return repr(shorten(text[:100], 80))
+
+
+def listing(names: Iterable[str], limit: int = 30) -> str:
+    names = list(names)
+    rest = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + rest or "none"

@@ -1,0 +1,49 @@
+"""A model that says what a test tells it to."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from toolwire.errors import Code, Failure
+from toolwire.models.interface import Model, ModelReply, ModelRequest, TextListener
+from toolwire.models.messages import AssistantMessage, ToolCall
+
+Turn = str | ToolCall | Sequence[ToolCall] | AssistantMessage | ModelReply
+
+
+class ScriptedModel(Model):
+    """Plays its turns in order, one for each request, and keeps the requests in `requests`.
+
+    A turn is text, a tool call, a list of calls, a whole message or reply, or a function that
+    makes one of those from the request.
+    """
+
+    provider = "scripted"
+    name = "script"
+
+    def __init__(self, turns: Iterable[Turn | Callable[[ModelRequest], Turn]]) -> None:
+        self.requests: list[ModelRequest] = []
+        self._turns = iter([turns] if isinstance(turns, str) else turns)
+
+    async def respond(self, request: ModelRequest, on_text: TextListener) -> ModelReply:
+        self.requests.append(request)
+        turn = next(self._turns, None)
+        if turn is None:
+            raise Failure(Code.MODEL_FAILED, f"The script has no turn {len(self.requests)}.")
+        reply = _as_reply(turn(request) if callable(turn) else turn)
+        for word in re.findall(r"\S+\s*|\s+", reply.message.text):
+            await on_text(word)
+        return reply
+
+
+def _as_reply(turn: Turn) -> ModelReply:
+    match turn:
+        case ModelReply():
+            return turn
+        case AssistantMessage():
+            return ModelReply(message=turn)
+        case str():
+            return ModelReply(message=AssistantMessage(turn))
+        case ToolCall():
+            return _as_reply([turn])
+        case _:
+            return ModelReply(message=AssistantMessage(tool_calls=tuple(turn)))

@@ -1,0 +1,79 @@
+"""The one way that Toolwire opens a span."""
+
+import asyncio
+import os
+from types import TracebackType
+from typing import Self
+
+from opentelemetry import context, trace
+from opentelemetry.trace import SpanKind, StatusCode
+from opentelemetry.util.types import AttributeValue
+
+from toolwire.errors import Failure
+
+# A proxy: it follows whichever provider the process installs, before or after this import.
+_tracer = trace.get_tracer("toolwire")
+
+Attributes = dict[str, AttributeValue]
+
+
+def captures_content() -> bool:
+    """Whether prompts, arguments, results and error texts may be recorded on spans."""
+    mode = os.environ.get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "")
+    return mode.strip().upper() in {"SPAN_ONLY", "SPAN_AND_EVENT", "TRUE"}
+
+
+def current_trace_id() -> str:
+    span = trace.get_current_span().get_span_context()
+    return trace.format_trace_id(span.trace_id) if span.is_valid else ""
+
+
+class Operation:
+    """A span that is current inside a `with` block, and that says how the block failed.
+
+    Unlike OpenTelemetry's own context manager, it keeps exception text off the span.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        attributes: Attributes,
+        kind: SpanKind = SpanKind.INTERNAL,
+        parent: context.Context | None = None,
+    ) -> None:
+        self.span = _tracer.start_span(name, parent, kind, attributes)
+        self._parent = parent
+
+    def __enter__(self) -> Self:
+        self._token = context.attach(trace.set_span_in_context(self.span, self._parent))
+        return self
+
+    def __exit__(
+        self, _: type[BaseException] | None, error: BaseException | None, __: TracebackType | None
+    ) -> None:
+        try:
+            self.finish(error)
+        finally:
+            context.detach(self._token)
+            self.span.end()
+
+    @property
+    def records_content(self) -> bool:
+        return self.span.is_recording() and captures_content()
+
+    def finish(self, error: BaseException | None) -> None:
+        """Records the outcome, while the span is still current."""
+        if error is None:
+            return
+        self.span.set_status(StatusCode.ERROR)
+        self.span.set_attribute("error.type", error_type(error))
+        if isinstance(error, Failure):
+            self.span.set_attribute("toolwire.error.reason", error.reason)
+        if self.records_content and isinstance(error, Exception):
+            self.span.record_exception(error)
+
+
+def error_type(error: BaseException) -> str:
+    if isinstance(error, Failure):
+        return error.code.value
+    return "Cancelled" if isinstance(error, asyncio.CancelledError) else type(error).__name__

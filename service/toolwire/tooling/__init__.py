@@ -1,0 +1,1 @@
+"""Tools: how they are declared, checked, bound, injected and called."""

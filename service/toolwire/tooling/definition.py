@@ -1,0 +1,231 @@
+"""Checks a declared tool against the registration rules, and readies it for the invoker."""
+
+import dataclasses
+import inspect
+import math
+import re
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, TypeVar, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, PydanticUndefinedAnnotation, PydanticUserError
+from pydantic import create_model as create_pydantic_model
+
+from toolwire.errors import Problems, StartupError
+from toolwire.tooling.binding import Binder
+from toolwire.tooling.context import ToolContext
+from toolwire.tooling.declaration import Tool, ToolOptions, options_of
+from toolwire.tooling.factories import Factory, describe, is_injected, needs_of, service_type
+from toolwire.tooling.graph import BUILT_IN
+from toolwire.tooling.output import Serialiser
+from toolwire.tooling.scopes import Scope
+from toolwire.tooling.signatures import label, require_keywords, typed_signature
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ToolDefinition:
+    name: str
+    description: str
+    options: ToolOptions
+    input: Binder
+    output: Serialiser
+    # What the tool needs injected: a class's constructor, or the function itself.
+    factory: Factory
+    execute: Callable[[Scope, Any, ToolContext], Awaitable[Any]]
+
+
+def name_key(name: str) -> str:
+    """Names of tools and agents match ignoring case and outer spaces."""
+    return name.strip().lower()
+
+
+def name_problem(owner: str, name: object) -> str | None:
+    if isinstance(name, str) and re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+        return None
+    return f"{owner} has the name {name!r}. Use 1 to 64 letters, digits, '_' and '-'."
+
+
+def define_tool(target: Any) -> ToolDefinition:
+    """Raises a StartupError with every rule that the tool breaks."""
+    if not (inspect.isclass(target) or inspect.isroutine(target)):
+        raise StartupError(
+            f"An instance of {label(type(target))} is listed as a tool. "
+            "List a Tool class or a function, and let Toolwire build it."
+        )
+    problems = Problems()
+    options = options_of(target)
+    if options is None:
+        problems.add(f"{label(target)} is not marked. Add @tool(name=..., description=...).")
+    else:
+        if not inspect.isclass(target):
+            options = _named_after(target, options)
+        for problem in _option_problems(label(target), options):
+            problems.add(problem)
+    with problems.gathering():
+        parts = _from_class(target) if inspect.isclass(target) else _from_function(target)
+    problems.raise_if_any()
+    assert options
+    description = inspect.cleandoc(str(options.description))
+    return ToolDefinition(name=str(options.name), description=description, options=options, **parts)
+
+
+def _named_after(function: Callable[..., Any], options: ToolOptions) -> ToolOptions:
+    return replace(
+        options,
+        name=function.__name__ if options.name is None else options.name,
+        description=options.description or inspect.getdoc(function),
+    )
+
+
+def _option_problems(owner: str, options: ToolOptions) -> Iterator[str]:
+    if options.name is None:
+        yield f"{owner} has no name. Add @tool(name=...)."
+    elif problem := name_problem(owner, options.name):
+        yield problem
+    if not (isinstance(options.description, str) and options.description.strip()):
+        yield f"{owner} has no description. Add @tool(description=...), or a function's docstring."
+    timeout, limit = options.timeout, options.max_concurrency
+    if timeout is not None and not (isinstance(timeout, int | float) and 0 < timeout < math.inf):
+        yield f"{owner} has the timeout {timeout!r}. Use a positive number of seconds."
+    if limit is not None and not (isinstance(limit, int) and limit > 0):
+        yield f"{owner} has the max_concurrency {limit!r}. Use a positive whole number."
+    if isinstance(options.scopes, str):
+        yield f"{owner} has one string as its scopes. Write scopes=[{options.scopes!r}]."
+    if inspect.iscoroutinefunction(options.requires_approval):
+        yield f"{owner}'s requires_approval is async. Use a plain function of the input."
+    if options.approval_scope and not options.requires_approval:
+        yield f"{owner} has an approval_scope but needs no approval. Add requires_approval=True."
+
+
+def _from_class(cls: type) -> dict[str, Any]:
+    input_type, output_type = _contract_of(cls)
+    if missing := sorted(getattr(cls, "__abstractmethods__", ())):
+        raise StartupError(f"{label(cls)} is abstract. Implement {', '.join(missing)}.")
+    if not _is_model(input_type):
+        raise StartupError(
+            f"{label(cls)} takes {label(input_type)} as input. "
+            "Use a pydantic model, a dataclass or EmptyToolInput."
+        )
+    method = inspect.getattr_static(cls, "execute")
+    try:
+        inspect.signature(method).bind("self", "input", "context")
+    except TypeError:
+        raise StartupError(f"{label(cls)}.execute must take (self, input, context).") from None
+    constructor = describe(cls)
+    step = _as_step(f"{label(cls)}.execute", method, lambda i, a, c: method(i, a, c))
+
+    async def execute(scope: Scope, input: Any, context: ToolContext) -> Any:
+        return await scope.call(
+            step, {"i": await scope.build(constructor), "a": input, "c": context}
+        )
+
+    return _parts(cls, input_type, output_type, constructor, execute)
+
+
+def _contract_of(cls: type) -> tuple[Any, Any]:
+    contracts = list(dict.fromkeys(_contracts(cls, {})))
+    if len(contracts) > 1:
+        found = " and ".join(f"Tool[{label(i)}, {label(o)}]" for i, o in contracts)
+        raise StartupError(f"{label(cls)} implements {found}. Split it, one class a contract.")
+    if not contracts or any(isinstance(part, TypeVar) for part in contracts[0]):
+        raise StartupError(
+            f"{label(cls)} does not name its input and output. "
+            f"Declare it as class {label(cls)}(Tool[Input, Output])."
+        )
+    return contracts[0]
+
+
+def _contracts(cls: type, bound: dict[Any, Any]) -> Iterator[tuple[Any, Any]]:
+    """Each `Tool[I, O]` among the ancestors, with generic bases' parameters filled in."""
+    for base in cls.__dict__.get("__orig_bases__", cls.__bases__):
+        origin = get_origin(base) or base
+        arguments = [_fill(argument, bound) for argument in get_args(base)]
+        if origin is Tool and arguments:
+            yield arguments[0], arguments[1]
+        elif inspect.isclass(origin) and issubclass(origin, Tool):
+            parameters = getattr(origin, "__parameters__", ())
+            yield from _contracts(origin, dict(zip(parameters, arguments, strict=False)))
+
+
+def _fill(annotation: Any, bound: dict[Any, Any]) -> Any:
+    if isinstance(annotation, TypeVar):
+        return bound.get(annotation, annotation)
+    if get_origin(annotation) and (open_ := getattr(annotation, "__parameters__", ())):
+        return annotation[tuple(bound.get(parameter, parameter) for parameter in open_)]
+    return annotation
+
+
+def _from_function(function: Callable[..., Any]) -> dict[str, Any]:
+    signature = typed_signature(function)
+    require_keywords(function, list(signature.parameters.values()))
+    if signature.return_annotation is signature.empty:
+        raise StartupError(f"{label(function)} has no return type. Annotate it, with None if so.")
+    injected = [
+        parameter
+        for parameter in signature.parameters.values()
+        if is_injected(parameter.annotation) or service_type(parameter.annotation) in BUILT_IN
+    ]
+    given = [parameter for parameter in signature.parameters.values() if parameter not in injected]
+    factory = replace(
+        _as_step(label(function), function, function), needs=needs_of(function, injected)
+    )
+    is_whole = len(given) == 1 and _is_model(given[0].annotation)
+    input_type = given[0].annotation if is_whole else _guard(function, _model_of, given)
+
+    async def execute(scope: Scope, input: Any, context: ToolContext) -> Any:
+        values = [input] if is_whole else [value for _, value in input]
+        arguments = {parameter.name: value for parameter, value in zip(given, values, strict=True)}
+        return await scope.call(factory, arguments | await scope.resolve(factory.needs))
+
+    return _parts(function, input_type, signature.return_annotation, factory, execute)
+
+
+def _model_of(parameters: list[inspect.Parameter]) -> type[BaseModel]:
+    # Fields get neutral names, since a parameter such as `json` or `copy` would shadow BaseModel.
+    names = {f"field_{index}": parameter.name for index, parameter in enumerate(parameters)}
+    fields: dict[str, Any] = {
+        field: (
+            parameter.annotation,
+            ... if parameter.default is parameter.empty else parameter.default,
+        )
+        for field, parameter in zip(names, parameters, strict=True)
+    }
+    config = ConfigDict(alias_generator=names.__getitem__)
+    return create_pydantic_model("Arguments", __config__=config, **fields)
+
+
+def _as_step(name: str, function: Any, make: Callable[..., Any]) -> Factory:
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        raise StartupError(f"{name} is a generator. Return the output, and use report_progress.")
+    is_async = inspect.iscoroutinefunction(function)
+    return Factory(name=name, make=make, kind="async" if is_async else "blocking")
+
+
+def _is_model(annotation: Any) -> bool:
+    if get_origin(annotation) is Annotated:
+        return _is_model(get_args(annotation)[0])
+    cls = get_origin(annotation) or annotation
+    return inspect.isclass(cls) and (issubclass(cls, BaseModel) or dataclasses.is_dataclass(cls))
+
+
+def _parts(
+    target: object, input_type: Any, output_type: Any, factory: Factory, execute: Any
+) -> dict[str, Any]:
+    binder = _guard(target, Binder, input_type)
+    if binder.schema.get("type") != "object":
+        raise StartupError(f"{label(target)}'s input is not a JSON object. Give it named fields.")
+    output = _guard(target, Serialiser, output_type)
+    return {"input": binder, "output": output, "factory": factory, "execute": execute}
+
+
+def _guard(target: object, build: Callable[[Any], T], argument: Any) -> T:
+    try:
+        return build(argument)
+    except (PydanticUserError, PydanticUndefinedAnnotation) as error:
+        cause = error.message.split(". ")[0].splitlines()[0].rstrip(".")
+        raise StartupError(
+            f"{label(target)} has an input or output that cannot travel as JSON ({cause}). "
+            "Use a type that pydantic knows, or mark a service as Inject[...]."
+        ) from error

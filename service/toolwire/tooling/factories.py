@@ -1,0 +1,140 @@
+"""Describes what a factory makes and what it needs."""
+
+import contextlib
+import dis
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar, Union, get_args, get_origin
+
+from toolwire.errors import StartupError
+from toolwire.tooling.signatures import label, require_keywords, typed_signature
+
+T = TypeVar("T")
+ScopeName = Literal["app", "call"]
+
+_INJECTED = object()
+
+Inject: TypeAlias = Annotated[T, _INJECTED]
+"""Marks a function tool's parameter as a service. Callers can neither see nor set it."""
+
+
+def is_injected(annotation: Any) -> bool:
+    if get_origin(annotation) in (Union, UnionType):
+        return any(is_injected(member) for member in get_args(annotation))
+    return _INJECTED in getattr(annotation, "__metadata__", ())
+
+
+def service_type(annotation: Any) -> Any:
+    """The type that an annotation asks for: `Inject[Pool | None]` asks for `Pool`."""
+    if get_origin(annotation) is Annotated:
+        return service_type(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        members = [member for member in get_args(annotation) if member is not NoneType]
+        if len(members) == 1:
+            return service_type(members[0])
+    return annotation
+
+
+@dataclass(frozen=True)
+class Need:
+    """A parameter that a service fills."""
+
+    parameter: str
+    type: Any
+    optional: bool
+
+
+def needs_of(target: object, parameters: Iterable[inspect.Parameter]) -> tuple[Need, ...]:
+    wanted = [p for p in parameters if p.annotation is not p.empty or p.default is p.empty]
+    require_keywords(target, wanted)
+    return tuple(Need(p.name, service_type(p.annotation), p.default is not p.empty) for p in wanted)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Factory:
+    """Something to call with injected arguments."""
+
+    name: str
+    make: Callable[..., Any]
+    needs: tuple[Need, ...] = ()
+    provides: Any = None
+    scope: ScopeName = "call"
+    # How to get the value from `make`: take it as it is, run it in a thread, await it, or enter it.
+    kind: Literal["instant", "blocking", "async", "context", "async_context"]
+
+
+def value_factory(value: object, provides: Any) -> Factory:
+    provides = service_type(provides or type(value))
+    name = f"the {label(provides)} value"
+    return Factory(name=name, make=lambda: value, provides=provides, scope="app", kind="instant")
+
+
+def service_factory(source: Callable[..., Any], provides: Any, scope: ScopeName) -> Factory:
+    name = label(source)
+    if not callable(source):
+        kind = label(type(source))
+        raise StartupError(f"app.provide got an instance of {kind}. Use app.provide_value.")
+    if scope not in get_args(ScopeName):
+        raise StartupError(f"{name} has the scope {scope!r}. Use 'app' or 'call'.")
+    if inspect.isabstract(source) or getattr(source, "_is_protocol", False):
+        raise StartupError(f"{name} is abstract. Write app.provide(Concrete, provides={name}).")
+    return describe(source, provides or _product_of(source), scope)
+
+
+def describe(
+    source: Callable[..., Any], provides: Any = None, scope: ScopeName = "call"
+) -> Factory:
+    make, kind = _how_to_call(source)
+    needs = needs_of(source, typed_signature(source).parameters.values())
+    return Factory(
+        name=label(source),
+        make=make,
+        needs=needs,
+        provides=service_type(provides),
+        scope=scope,
+        kind=kind,
+    )
+
+
+def _product_of(source: Callable[..., Any]) -> Any:
+    if inspect.isclass(source):
+        return source
+    returned = typed_signature(source).return_annotation
+    if _how_to_call(source)[1] in ("context", "async_context"):
+        returned = next(iter(get_args(returned)), None)
+    if returned in (None, NoneType, inspect.Signature.empty):
+        raise StartupError(
+            f"{label(source)} does not say what it makes. Annotate its return type "
+            "(Iterator[T] or AsyncIterator[T] for a generator), or pass provides=."
+        )
+    return returned
+
+
+def _how_to_call(source: Callable[..., Any]) -> tuple[Callable[..., Any], Any]:
+    if inspect.isasyncgenfunction(source):
+        return contextlib.asynccontextmanager(source), "async_context"
+    if inspect.isgeneratorfunction(source):
+        return contextlib.contextmanager(source), "context"
+    # A generator that contextlib has already wrapped.
+    if inspect.isasyncgenfunction(inspect.unwrap(source)):
+        return source, "async_context"
+    if inspect.isgeneratorfunction(inspect.unwrap(source)):
+        return source, "context"
+    if inspect.iscoroutinefunction(source):
+        return source, "async"
+    return source, "instant" if _only_stores_arguments(source) else "blocking"
+
+
+def _only_stores_arguments(source: Any) -> bool:
+    """Whether this is a class whose constructor calls nothing, and so is not worth a thread."""
+    if not inspect.isclass(source) or source.__new__ is not object.__new__:
+        return False
+    constructor = source.__init__
+    if constructor is object.__init__:
+        return True
+    harmless = ("LOAD_FAST", "LOAD_CONST", "STORE_ATTR", "RETURN", "RESUME")
+    return inspect.isfunction(constructor) and all(
+        step.opname.startswith(harmless) for step in dis.get_instructions(constructor)
+    )

@@ -1,0 +1,44 @@
+"""Parses JSON without losing anything that it says."""
+
+import json
+from decimal import Decimal
+from typing import Any
+
+
+class BadJson(ValueError):
+    """The text is not JSON that can be read without guessing."""
+
+
+def parse(text: str) -> Any:
+    """Numbers with a fraction or an exponent come back as `Decimal`."""
+    try:
+        return _DECODER.decode(text.removeprefix("\ufeff"))
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise BadJson(f"{error.msg.removesuffix(' at')} at {where}") from None
+    except RecursionError:
+        raise BadJson("it is nested too deeply") from None
+    except BadJson:
+        raise
+    except (ValueError, ArithmeticError):
+        raise BadJson("a number is too large") from None
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result = dict(pairs)
+    if len(result) < len(pairs):
+        seen = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise BadJson(f"the key {key[:80]!r} appears twice")
+            seen.add(key)
+    return result
+
+
+def _constant(name: str) -> None:
+    raise BadJson(f"{name} is not a JSON number")
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_object, parse_float=Decimal, parse_constant=_constant
+)

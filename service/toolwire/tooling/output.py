@@ -1,0 +1,52 @@
+"""Turns what a tool returns into JSON."""
+
+import math
+from collections.abc import Collection, Mapping
+from decimal import Decimal
+from typing import Any
+
+from pydantic import TypeAdapter, create_model
+
+from toolwire.errors import Code, Failure
+from toolwire.tooling.schema import Schema, published_schema
+
+
+class Serialiser:
+    """The JSON is always an object: any other value goes out as {"result": value}."""
+
+    def __init__(self, output_type: Any) -> None:
+        self.type = output_type
+        self._adapter = TypeAdapter[Any](output_type)
+        self.schema: Schema = published_schema(self._adapter, "serialization")
+        self._wraps = self.schema.get("type") != "object"
+        if self._wraps:
+            self.type = create_model("Result", result=(output_type, ...))
+            self._adapter = TypeAdapter(self.type)
+            self.schema = published_schema(self._adapter, "serialization")
+
+    def serialise(self, value: Any, max_bytes: int) -> str:
+        """Raises if the value does not match the declared type."""
+        # pydantic trusts an instance of the right model, but warns of a wrong field as it dumps.
+        output = self._adapter.validate_python({"result": value} if self._wraps else value)
+        encoded = self._adapter.dump_json(output, by_alias=True, warnings="error")
+        if len(encoded) > max_bytes:
+            raise too_large(f"The output is {len(encoded):,} bytes; the limit is {max_bytes:,}.")
+        # NaN and infinity are written as one of these, so most outputs need no second look.
+        if b"null" in encoded or b"NaN" in encoded or b"Infinity" in encoded:
+            _require_finite(self._adapter.dump_python(output))
+        return encoded.decode()
+
+
+def too_large(message: str) -> Failure:
+    return Failure(
+        Code.TOOL_EXECUTION_FAILED, message, reason="OUTPUT_TOO_LARGE", status="RESOURCE_EXHAUSTED"
+    )
+
+
+def _require_finite(value: Any) -> None:
+    if isinstance(value, float | Decimal):
+        if not (value.is_finite() if isinstance(value, Decimal) else math.isfinite(value)):
+            raise ValueError(f"The output holds {value}, which JSON cannot carry.")
+    elif isinstance(value, Collection) and not isinstance(value, str | bytes):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            _require_finite(item)
