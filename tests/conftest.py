@@ -1,0 +1,60 @@
+import logging
+import os
+from contextlib import AsyncExitStack
+
+import pytest
+from hypothesis import settings
+from opentelemetry import trace
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+
+from toolwire import App, Server
+from toolwire_client import AsyncClient
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# No test may pick up a developer's keys, collector or proxy.
+for name in list(os.environ):
+    if name.startswith(("OTEL_", "TOOLWIRE_", "OPENAI_", "ANTHROPIC_", "DEMO_")) or name.endswith(
+        "_API_KEY"
+    ):
+        del os.environ[name]
+os.environ["no_proxy"] = "127.0.0.1,localhost,::1"
+
+_exporter = InMemorySpanExporter()
+_provider = TracerProvider()
+_provider.add_span_processor(SimpleSpanProcessor(_exporter))
+trace.set_tracer_provider(_provider)
+
+
+@pytest.fixture(autouse=True)
+def spans():
+    """Call it for the spans that this test has finished, or those whose name has a prefix."""
+    _exporter.clear()
+    return lambda prefix="": [
+        span for span in _exporter.get_finished_spans() if span.name.startswith(prefix)
+    ]
+
+
+@pytest.fixture
+async def serve():
+    """Serves an app, or some tools, on loopback. Returns a client; its `server` is the Server."""
+    async with AsyncExitStack() as stack:
+
+        async def start(*hosted, **settings):
+            app = hosted[0] if isinstance(hosted[0], App) else App("test", tools=hosted)
+            server = Server(app, **{"port": 0, "shutdown_grace": 1} | settings)
+            await stack.enter_async_context(server)
+            client = await stack.enter_async_context(AsyncClient(server.address))
+            client.server = server
+            return client
+
+        yield start
+
+
+@pytest.fixture
+def errors_logged(caplog):
+    """Call it for the messages logged so far at the level of error."""
+    return lambda: [r.getMessage() for r in caplog.records if r.levelno >= logging.ERROR]

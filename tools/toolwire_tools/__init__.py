@@ -1,0 +1,1 @@
+"""Tools that are ready to attach, and the demo app."""

@@ -1,0 +1,28 @@
+"""The demo app. Serve it with `toolwire serve toolwire_tools.demo:app`."""
+
+import os
+
+from toolwire import Agent, App
+from toolwire_tools.demo.basics import WeatherTool, server_time, text_stats
+from toolwire_tools.demo.expenses import ExpenseSearchTool
+from toolwire_tools.demo.ledger import open_ledger
+from toolwire_tools.demo.offline_model import OfflineModel
+
+__all__ = ["app", "create_app"]
+
+
+def create_app(model: str | None = None) -> App:
+    """With no `model`, the assistant runs on a script that needs no key and no network."""
+    assistant = Agent(
+        name="assistant",
+        description="Answers questions with the demo tools.",
+        instructions="Answer briefly, from the results of your tools. Say so if a tool fails.",
+        model=model or OfflineModel(),
+        tools=[WeatherTool, server_time, text_stats, ExpenseSearchTool],
+    )
+    app = App("demo", agents=[assistant])
+    app.provide(open_ledger, scope="app")
+    return app
+
+
+app = create_app(os.environ.get("DEMO_MODEL"))

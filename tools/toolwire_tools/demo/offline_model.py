@@ -1,0 +1,79 @@
+"""A stand-in for a language model. It picks tools by keyword and words their real results."""
+
+import calendar
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from toolwire.models import (
+    AssistantMessage,
+    Model,
+    ModelReply,
+    ModelRequest,
+    TextListener,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
+from toolwire_tools.demo.basics import CITIES
+from toolwire_tools.demo.ledger import CATEGORIES, DEPARTMENTS
+
+_LABEL = "[Scripted offline model]"
+_HELP = "Ask about a city's weather, the time or expenses, or quote a text to count its words."
+_SENTENCES = {
+    "weather": "{city} is at {temperature_c} °C, {conditions} ({source}).",
+    "server_time": "The server's time is {utc}.",
+    "text_stats": "The text has {words} words and {characters} characters.",
+    "expense_search": "Matching expenses: {count}, for €{total} in all.",
+}
+
+
+class OfflineModel(Model):
+    provider = "scripted"
+    name = "offline-demo"
+
+    async def respond(self, request: ModelRequest, on_text: TextListener) -> ModelReply:
+        last = request.messages[-1]
+        if isinstance(last, UserMessage) and (calls := tuple(_calls_for(last.text))):
+            return ModelReply(message=AssistantMessage(tool_calls=calls))
+        sentences = [_HELP] if isinstance(last, UserMessage) else _report(request)
+        text = " ".join([_LABEL, *sentences])
+        for word in re.findall(r"\S+\s*", text):
+            await on_text(word)
+        return ModelReply(message=AssistantMessage(text))
+
+
+def _calls_for(question: str) -> Iterator[ToolCall]:
+    def mentioned(words: Iterable[str]) -> list[str]:
+        return [word for word in words if re.search(rf"\b{word}\b", question, re.IGNORECASE)]
+
+    cities = mentioned(CITIES) or re.findall(r"(?i)weather (?:like )?(?:in|for) (\w+)", question)
+    for city in cities:
+        yield ToolCall("weather", json.dumps({"city": city}))
+    if mentioned(["time"]):
+        yield ToolCall("server_time")
+    for text in re.findall(r'"([^"]*)"', question):
+        yield ToolCall("text_stats", json.dumps({"text": text}))
+    if mentioned(["expenses?", "spen[dt]", "spending"]):
+        months = list(calendar.month_name)
+        found: dict[str, list[Any]] = {
+            "year": [int(year) for year in re.findall(r"\b20\d\d\b", question)],
+            "month": [months.index(month) for month in mentioned(months[1:])],
+            "department": mentioned(DEPARTMENTS),
+            "category": mentioned(CATEGORIES),
+        }
+        yield ToolCall("expense_search", json.dumps({k: v[0] for k, v in found.items() if v}))
+
+
+def _report(request: ModelRequest) -> list[str]:
+    turn = next(m for m in reversed(request.messages) if isinstance(m, AssistantMessage))
+    results = {m.tool_call_id: m for m in request.messages if isinstance(m, ToolResult)}
+    return [_sentence(call.name, results[call.id]) for call in turn.tool_calls]
+
+
+def _sentence(tool: str, result: ToolResult) -> str:
+    content = json.loads(result.content)
+    if result.is_error:
+        return f"{tool} failed: {content['error']['message']}"
+    return _SENTENCES[tool].format_map(content)
