@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo serve test test-all lint format generate check-generated lock
+.PHONY: demo serve test test-all test-live lint format generate check-generated lock
 
 demo: .venv/.runtime  ## Serve the demo app, call a tool, stream a run and print its trace.
 	$(BIN)/toolwire demo
@@ -15,6 +15,9 @@ test: .venv/.dev  ## The tests that need only Python.
 
 test-all: test  ## Those, and the tests that need other toolchains and servers.
 	$(BIN)/pytest -m toolchain
+
+test-live: .venv/.dev  ## Slow tests against real programs. They install what they need.
+	$(BIN)/pytest -m live
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

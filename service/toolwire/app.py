@@ -1,9 +1,11 @@
 """An app: tools, services and agents, checked as a whole."""
 
 import re
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from toolwire.agents.definition import Agent, AgentDefinition, define_agent
@@ -20,14 +22,24 @@ NamedT = TypeVar("NamedT", ToolDefinition, AgentDefinition)
 
 
 class App:
-    """Everything that one server hosts. An agent's tools need not be listed again in `tools`."""
+    """Everything that one server hosts. An agent's tools need not be listed again in `tools`.
+
+    `contract` names the lock file of the typed service, relative to the module that makes the app.
+    """
 
     def __init__(
-        self, name: str, *, tools: Iterable[Callable[..., Any]] = (), agents: Iterable[Agent] = ()
+        self,
+        name: str,
+        *,
+        tools: Iterable[Callable[..., Any]] = (),
+        agents: Iterable[Agent] = (),
+        contract: str | Path | None = None,
     ) -> None:
         self.name = name
         self.tools = list(tools)
         self.agents = list(agents)
+        module_file = sys._getframe(1).f_globals.get("__file__", "")
+        self.contract = Path(module_file).parent.absolute() / contract if contract else None
         # Read when the app is checked, so that a mistake in one joins the same report.
         self._services: list[Callable[[], Factory]] = []
 
@@ -60,6 +72,7 @@ class AppDefinition:
     tools: Toolbox
     agents: Mapping[str, AgentDefinition]
     graph: Graph
+    contract: Path | None
 
 
 def define_app(
@@ -84,7 +97,7 @@ def define_app(
     toolbox = _by_name("tool", [(tool.factory.name, tool) for tool in tools.values()], problems)
     agents_by_name = _by_name("agent", [(agent.name, agent) for agent in agents], problems)
     problems.raise_if_any()
-    return AppDefinition(app.name, toolbox, agents_by_name, graph.used_by(consumers))
+    return AppDefinition(app.name, toolbox, agents_by_name, graph.used_by(consumers), app.contract)
 
 
 def _define_tools(app: App, problems: Problems) -> dict[object, ToolDefinition]:

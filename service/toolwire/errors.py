@@ -60,6 +60,7 @@ class Code(StrEnum):
     MODEL_KEY_MISSING = "ModelKeyMissing", "FAILED_PRECONDITION"
     MODEL_FAILED = "ModelFailed", "UNAVAILABLE"
     RUN_LIMIT_EXCEEDED = "RunLimitExceeded", "RESOURCE_EXHAUSTED"
+    OUTPUT_INVALID = "OutputInvalid", "INTERNAL"
     RUN_CANCELLED = "RunCancelled", "CANCELLED"
 
 

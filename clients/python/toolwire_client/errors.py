@@ -72,6 +72,10 @@ class RunLimitExceeded(ToolwireError):
     """The run reached a limit. `reason` says which."""
 
 
+class OutputInvalid(ToolwireError):
+    """The model never gave an answer that fits the agent's output schema."""
+
+
 class RunCancelled(ToolwireError):
     """The run was cancelled."""
 

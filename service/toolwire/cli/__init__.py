@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from toolwire.cli import calling, hosting
+from toolwire.cli import calling, checking, hosting
 from toolwire.errors import StartupError
 
 commands = typer.Typer(
@@ -19,7 +19,7 @@ commands = typer.Typer(
 for command in (
     hosting.demo,
     hosting.serve,
-    hosting.check,
+    checking.check,
     calling.tools,
     calling.call,
     calling.run,

@@ -40,24 +40,3 @@ def serve(
     flags = {"host": host, "port": port, "log_level": log_level}
     settings = load_settings(**flags)
     run_process(serve_until_signal(load_app(app), flags), settings.log_level)
-
-
-def check(app: AppArgument, as_json: JsonFlag = False) -> None:
-    """Run the start-up checks, with no port opened and no service built."""
-    import json
-
-    from toolwire.app import define_app
-    from toolwire.cli.loading import load_app
-    from toolwire.errors import StartupError
-
-    try:
-        checked = define_app(load_app(app))
-    except StartupError as error:
-        if not as_json:
-            raise
-        print(json.dumps({"problems": error.problems}))
-        raise typer.Exit(1) from None
-    summary = (
-        f"{checked.name} is sound. Tools: {len(checked.tools)}. Agents: {len(checked.agents)}."
-    )
-    print(json.dumps({"problems": []}) if as_json else summary)
