@@ -1,0 +1,57 @@
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import toolwire
+from tests.support import ROOT
+
+UV = str(Path(sys.executable).with_name("uv"))
+
+
+def test_public_names_are_these_and_all_load():
+    assert " ".join(toolwire.__all__) == (
+        "Agent App EmptyToolInput Inject Principal Server StartupError "
+        "Tool ToolContext ToolError tool"
+    )
+    assert all(getattr(toolwire, name) for name in toolwire.__all__)
+
+
+@pytest.mark.parametrize(
+    ("module", "unwanted"),
+    [
+        ("toolwire.runtime", {"grpc", "starlette", "toolwire_client"}),
+        ("toolwire_client", {"toolwire"}),
+        ("toolwire.cli", {"grpc", "pydantic", "httpx"}),
+    ],
+)
+def test_imports_point_one_way(module, unwanted):
+    script = f"import sys, {module}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert unwanted.isdisjoint(loaded)
+
+
+def demo_from(folder, *requirement):
+    subprocess.run([UV, "venv", "-q", "--python", sys.executable, folder / "env"], check=True)
+    subprocess.run(
+        [UV, "pip", "install", "-q", "--python", folder / "env", *requirement], check=True
+    )
+    return subprocess.check_output([folder / "env/bin/toolwire", "demo"], cwd=folder, text=True)
+
+
+@pytest.mark.toolchain
+@pytest.mark.timeout(600)
+def test_wheel_works_outside_the_checkout(tmp_path):
+    subprocess.run([UV, "build", "-q", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
+    [wheel] = tmp_path.glob("*.whl")
+    tops = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist() if "-info" not in name}
+    assert tops == {"toolwire", "toolwire_client", "toolwire_tools"}
+    assert "execute_tool weather" in demo_from(tmp_path, wheel)
+
+
+@pytest.mark.toolchain
+@pytest.mark.timeout(600)
+def test_oldest_allowed_versions_work(tmp_path):
+    assert "execute_tool weather" in demo_from(tmp_path, "--resolution", "lowest-direct", ROOT)

@@ -1,0 +1,53 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.support import bodies, events_of
+from toolwire_client import ToolExecutionFailed
+from toolwire_tools.demo import app
+
+
+@pytest.fixture
+async def client(serve):
+    return await serve(app)
+
+
+@pytest.mark.parametrize(
+    ("filters", "count", "total"),
+    [
+        ({"year": 2025}, 4, "1236.15"),
+        ({"month": 3}, 5, "1089.50"),
+        (
+            {"year": "2026", "month": 3, "department": "engineering", "category": "Travel"},
+            2,
+            "904.60",
+        ),
+        ({"employee": "émile"}, 3, "896.29"),
+        ({"employee": "O'Demo"}, 2, "372.10"),
+        ({"employee": "%"}, 0, "0.00"),
+        ({"department": "' OR 1=1 --"}, 0, "0.00"),
+    ],
+)
+async def test_expense_search_filters_and_totals(client, filters, count, total):
+    report = await client.invoke("expense_search", filters)
+    assert (len(report["rows"]), report["count"], report["total"]) == (count, count, total)
+
+
+async def test_small_tools(client):
+    before = datetime.now(UTC)
+    assert before <= datetime.fromisoformat((await client.invoke("server_time"))["utc"])
+    assert (await client.invoke("weather", {"city": "são paulo"}))["source"] == "fixed demo data"
+    assert await client.invoke("text_stats", {"text": "a b\nc"}) == {
+        "characters": 5,
+        "words": 3,
+        "lines": 2,
+    }
+    with pytest.raises(ToolExecutionFailed, match="blank"):
+        await client.invoke("text_stats", {"text": " "})
+
+
+async def test_assistant_words_its_answer_from_real_results(client):
+    events = await events_of(client, "assistant", "Weather in Oslo, and Sales spending in 2025?")
+    assert len(bodies(events, "tool_call_completed")) == 2
+    for words in ("Scripted", "4.0 °C", "€550.75"):
+        assert words in events[-1].run_completed.text
