@@ -3,6 +3,14 @@
 import os
 
 from toolwire import Agent, App
+from toolwire_tools import (
+    CalculatorTool,
+    DateTimeTool,
+    HttpGetTool,
+    JsonExtractTool,
+    WebSearchOptions,
+    WebSearchTool,
+)
 from toolwire_tools.demo.basics import WeatherTool, server_time, text_stats
 from toolwire_tools.demo.expenses import ExpenseSearchTool
 from toolwire_tools.demo.ledger import open_ledger
@@ -11,14 +19,23 @@ from toolwire_tools.demo.offline_model import OfflineModel
 __all__ = ["app", "create_app"]
 
 
-def create_app(model: str | None = None) -> App:
-    """With no `model`, the assistant runs on a script that needs no key and no network."""
+def create_app(model: str | None = None, *, web_search: bool | None = None) -> App:
+    """With no `model`, the assistant runs on a script that needs no key and no network.
+
+    By default, `web_search` is among its tools only when the environment holds a key for it.
+    """
+    if web_search is None:
+        web_search = bool(WebSearchOptions().api_key)
     assistant = Agent(
         name="assistant",
         description="Answers questions with the demo tools.",
         instructions="Answer briefly, from the results of your tools. Say so if a tool fails.",
         model=model or OfflineModel(),
-        tools=[WeatherTool, server_time, text_stats, ExpenseSearchTool],
+        tools=[
+            *(WeatherTool, server_time, text_stats, ExpenseSearchTool),
+            *(CalculatorTool, DateTimeTool, HttpGetTool, JsonExtractTool),
+            *([WebSearchTool] if web_search else []),
+        ],
     )
     app = App("demo", agents=[assistant])
     app.provide(open_ledger, scope="app")

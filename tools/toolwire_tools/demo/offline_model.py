@@ -16,16 +16,21 @@ from toolwire.models import (
     ToolResult,
     UserMessage,
 )
+from toolwire_tools.demo.arithmetic import sums_in
 from toolwire_tools.demo.basics import CITIES
 from toolwire_tools.demo.ledger import CATEGORIES, DEPARTMENTS
 
 _LABEL = "[Scripted offline model]"
-_HELP = "Ask about a city's weather, the time or expenses, or quote a text to count its words."
+_HELP = (
+    "Ask about a city's weather, the time, expenses or a sum such as 2^10 + 1, "
+    "or quote a text to count its words."
+)
 _SENTENCES = {
     "weather": "{city} is at {temperature_c} °C, {conditions} ({source}).",
     "server_time": "The server's time is {utc}.",
     "text_stats": "The text has {words} words and {characters} characters.",
     "expense_search": "Matching expenses: {count}, for €{total} in all.",
+    "calculator": "{text}.",
 }
 
 
@@ -55,6 +60,8 @@ def _calls_for(question: str) -> Iterator[ToolCall]:
         yield ToolCall("server_time")
     for text in re.findall(r'"([^"]*)"', question):
         yield ToolCall("text_stats", json.dumps({"text": text}))
+    for expression in sums_in(question):
+        yield ToolCall("calculator", json.dumps({"expression": expression}))
     if mentioned(["expenses?", "spen[dt]", "spending"]):
         months = list(calendar.month_name)
         found: dict[str, list[Any]] = {
