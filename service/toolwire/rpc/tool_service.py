@@ -3,6 +3,7 @@
 import asyncio
 from datetime import timedelta
 
+from toolwire.contract.model import Contract
 from toolwire.errors import Code, Failure, shorten
 from toolwire.rpc.convert import error_to_wire, to_json
 from toolwire.rpc.paging import page
@@ -10,7 +11,7 @@ from toolwire.rpc.routing import Handler
 from toolwire.runtime import Runtime
 from toolwire.settings import RESPONSE_BYTES
 from toolwire.tooling.call import Call, Caller, Toolbox
-from toolwire.tooling.definition import ToolDefinition
+from toolwire.tooling.definition import ToolDefinition, name_key
 from toolwire.tooling.output import too_large
 from toolwire_client import v1
 from toolwire_client.v1 import tools_pb2
@@ -24,8 +25,10 @@ _RESULT_BYTES = 384
 class ToolService:
     descriptor = tools_pb2.DESCRIPTOR.services_by_name["ToolService"]
 
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, contract: Contract | None = None) -> None:
+        """`contract` is that of the typed service, where one is served beside this."""
         self._runtime = runtime
+        self._contract = contract
         self._invoker = runtime.invoker
 
     def handlers(self) -> dict[str, Handler]:
@@ -103,6 +106,7 @@ class ToolService:
             requires_approval=bool(tool.options.requires_approval),
             scopes=sorted(tool.options.scopes),
             timeout=timedelta(seconds=self._invoker.timeout_of(tool)),
+            typed_method=self._contract.path_of(name_key(tool.name)) if self._contract else "",
         )
 
 

@@ -1,0 +1,248 @@
+"""Turns a typed request into the JSON that a generic caller would have sent."""
+
+import base64
+import json
+import math
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from google.protobuf.unknown_fields import UnknownFieldSet
+from pydantic import TypeAdapter
+
+from toolwire.contract.misfit import Misfit
+from toolwire.contract.model import Enum, Field, Message, Root
+from toolwire.errors import Violation
+from toolwire.tooling import json_text
+from toolwire.tooling.binding import invalid_input
+
+# Takes a protobuf value and returns JSON text.
+Decode = Callable[[Any], str]
+
+_quote: Decode = json.JSONEncoder(ensure_ascii=False).encode
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TIMEDELTA = TypeAdapter(timedelta)
+_SECOND = 10**9
+_NEWER = "The caller's stubs may be newer than the server, or hold something that was removed."
+
+
+def request_decoder(root: Root) -> Decode:
+    """The result raises `ToolInputInvalid`. What JSON can express is left for the binder."""
+    decode = _Compiler(root).message(root)
+
+    def decode_request(request: Any) -> str:
+        try:
+            return decode(request)
+        except Misfit as misfit:
+            raise invalid_input([Violation(misfit.path, misfit.description)]) from None
+
+    return decode_request
+
+
+class _Compiler:
+    def __init__(self, root: Root) -> None:
+        self._root = root
+        # Looked up at each call, since a message may hold itself.
+        self._messages: dict[str, Decode] = {}
+        for name, message in root.messages.items():
+            self._messages[name] = self.message(message)
+
+    def message(self, message: Message) -> Decode:
+        if message.kind == "wrapper":
+            return self._wrapper(message.fields[0])
+        return self._union(message) if message.kind == "union" else self._object(message)
+
+    def _object(self, message: Message) -> Decode:
+        plan = {
+            field.number: (field.role, field.key, _quote(field.key) + ":", self._field(field))
+            for field in message.fields
+        }
+        enums = {f.number for f in message.fields if f.type in self._root.enums}
+        # Protobuf cannot tell these from unset ones, so they are never missing.
+        empties = {
+            field.key: f"{_quote(field.key)}:{_absent(field)}"
+            for field in message.fields
+            if field.is_collection and field.required
+        }
+
+        def decode(value: Any) -> str:
+            _refuse_unknown(value)
+            members: dict[str, str] = {}
+            extra = []
+            for descriptor, item in value.ListFields():
+                role, key, prefix, convert = plan[descriptor.number]
+                if descriptor.number in enums and item == 0:
+                    continue
+                try:
+                    text = convert(item)
+                except Misfit as misfit:
+                    raise misfit.within(key) from None
+                if role == "extra":
+                    extra = _extra_members(text, message)
+                elif key in members:
+                    raise Misfit("Set the field or its is_null flag, not both.", key)
+                else:
+                    members[key] = prefix + ("null" if role == "null" else text)
+            return "{" + ",".join([*(empties | members).values(), *extra]) + "}"
+
+        return decode
+
+    def _union(self, message: Message) -> Decode:
+        plan = {field.number: (field.key, self._field(field)) for field in message.fields}
+        opening = f"{{{_quote(message.tag)}:"
+        choices = ", ".join(field.name for field in message.fields)
+
+        def decode(value: Any) -> str:
+            _refuse_unknown(value)
+            for descriptor, item in value.ListFields():
+                key, convert = plan[descriptor.number]
+                try:
+                    rest = convert(item)[1:]
+                except Misfit as misfit:
+                    raise misfit.within(key) from None
+                return opening + _quote(key) + ("" if rest == "}" else ",") + rest
+            raise Misfit(f"Set one of: {choices}.")
+
+        return decode
+
+    def _wrapper(self, field: Field) -> Decode:
+        convert, absent = self._field(field), _absent(field)
+
+        def decode(value: Any) -> str:
+            _refuse_unknown(value)
+            present = value.ListFields()
+            return convert(present[0][1]) if present else absent
+
+        return decode
+
+    def _field(self, field: Field) -> Decode:
+        convert = self._value(field)
+        if field.label == "repeated":
+            return lambda items: f"[{','.join(_each(enumerate(items), convert))}]"
+        if field.label != "map":
+            return convert
+
+        def decode_map(entries: Any) -> str:
+            # A protobuf map has no order, and a tool should not see a random one.
+            keys = sorted(entries)
+            texts = _each(((key, entries[key]) for key in keys), convert)
+            members = (f"{_quote(key)}:{text}" for key, text in zip(keys, texts, strict=True))
+            return "{" + ",".join(members) + "}"
+
+        return decode_map
+
+    def _value(self, field: Field) -> Decode:
+        name, messages = field.type, self._messages
+        if name in self._root.messages:
+            return lambda value: messages[name](value)
+        if name in self._root.enums:
+            return _enum(self._root.enums[name])
+        return _BYTES[field.format] if name == "bytes" else _BUILT_IN[name]
+
+
+def _each(items: Iterable[tuple[Any, Any]], convert: Decode) -> list[str]:
+    texts = []
+    for step, item in items:
+        try:
+            texts.append(convert(item))
+        except Misfit as misfit:
+            raise misfit.within(step) from None
+    return texts
+
+
+def _absent(field: Field) -> str:
+    if field.is_collection:
+        return "[]" if field.label == "repeated" else "{}"
+    return "{}" if field.type == "json" else "null"
+
+
+def _refuse_unknown(message: Any) -> None:
+    if len(unknown := UnknownFieldSet(message)):
+        number, name = unknown[0].field_number, message.DESCRIPTOR.name
+        if known := message.DESCRIPTOR.fields_by_number.get(number):
+            raise Misfit(f"The field {known.name} of {name} came as another type. {_NEWER}")
+        raise Misfit(f"Unknown field number {number} in {name}. {_NEWER}")
+
+
+def _extra_members(text: str, message: Message) -> list[str]:
+    members = json_text.parse(text)
+    if not isinstance(members, dict):
+        raise Misfit("The extra members must be a JSON object.")
+    for field in message.fields:
+        if field.role == "" and field.key in members:
+            raise Misfit(f"Set the field {field.name}: this is no extra member.", field.key)
+    return [text[1:-1]] if members else []
+
+
+def _enum(enum: Enum) -> Decode:
+    texts = {value.number: _quote(value.value) for value in enum.values}
+
+    def decode(number: int) -> str:
+        if number not in texts:
+            raise Misfit(f"Unknown enum number {number}. {_NEWER}" if number else "Unspecified.")
+        return texts[number]
+
+    return decode
+
+
+def _double(value: float) -> str:
+    if not math.isfinite(value):
+        raise Misfit("Expected a finite number.")
+    return repr(value)
+
+
+def _json(text: str) -> str:
+    # It goes on as it came, so that a number keeps every digit. Parsing proves it is one value.
+    try:
+        json_text.parse(text)
+    except json_text.BadJson as error:
+        raise Misfit(f"Not valid JSON: {error}.") from None
+    return text.removeprefix("\ufeff").strip()
+
+
+def _timestamp(value: Any) -> str:
+    _refuse_unknown(value)
+    try:
+        moment = _EPOCH + timedelta(seconds=value.seconds, microseconds=value.nanos // 1000)
+    except OverflowError:
+        raise Misfit("Expected a time in the years 1 to 9999.") from None
+    if not 0 <= value.nanos < _SECOND:
+        raise Misfit("A timestamp's nanos must be from 0 to 999,999,999.")
+    return f'"{moment.isoformat()}"'
+
+
+def _duration(value: Any) -> str:
+    _refuse_unknown(value)
+    if abs(value.nanos) >= _SECOND or value.seconds * value.nanos < 0:
+        raise Misfit("A duration's nanos must be under a second, with the sign of its seconds.")
+    try:
+        span = timedelta(seconds=value.seconds, microseconds=int(value.nanos / 1000))
+    except OverflowError:
+        raise Misfit("The duration is too long.") from None
+    return _TIMEDELTA.dump_json(span).decode()
+
+
+def _utf8(value: bytes) -> str:
+    try:
+        return _quote(value.decode())
+    except UnicodeDecodeError:
+        raise Misfit(
+            "Expected UTF-8. For binary data, the tool's model needs val_json_bytes='base64'."
+        ) from None
+
+
+_BUILT_IN: dict[str, Decode] = {
+    "string": _quote,
+    "int64": str,
+    "double": _double,
+    "bool": lambda value: "true" if value else "false",
+    "json": _json,
+    "timestamp": _timestamp,
+    "duration": _duration,
+}
+_BYTES: dict[str, Decode] = {
+    "utf8": _utf8,
+    "base64": lambda value: f'"{base64.b64encode(value).decode()}"',
+    "base64url": lambda value: f'"{base64.urlsafe_b64encode(value).decode()}"',
+    "hex": lambda value: f'"{value.hex()}"',
+}

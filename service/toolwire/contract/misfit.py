@@ -1,0 +1,21 @@
+"""A value that cannot cross between protobuf and JSON."""
+
+from toolwire.tooling.binding import format_path
+
+
+class Misfit(Exception):
+    """Each level adds its step to the path as this is raised through it."""
+
+    def __init__(self, description: str, *path: str | int) -> None:
+        super().__init__(description)
+        self.description = description
+        self._steps = list(path)
+
+    def within(self, step: str | int) -> "Misfit":
+        if step != "":
+            self._steps.insert(0, step)
+        return self
+
+    @property
+    def path(self) -> str:
+        return format_path(self._steps)
