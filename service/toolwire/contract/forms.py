@@ -140,7 +140,7 @@ class Forms:
         def inner(child: Any) -> Schema:
             return self.essence(child, with_limits, inside)
 
-        result = {key: node[key] for key in ("type", "format") if key in node}
+        result: Schema = {key: node[key] for key in ("type", "format") if key in node}
         if choices := choices_of(node):
             result["enum"] = sorted(choices, key=json.dumps)
         if "properties" in node:

@@ -171,7 +171,7 @@ class _Layout:
             self.root.enums[name].comment = comment
         else:
             tag = form.tag if form.kind == "union" else ""
-            parts = {"kind": form.kind, "tag": tag, "fields": [], "comment": comment}
+            parts: Schema = {"kind": form.kind, "tag": tag, "fields": [], "comment": comment}
             message = self.root.messages[name] = Message.model_validate(parts)
             inner = f"{title}_item" if form.item and not form.item.is_collection else title
             self._fill(message, form, inner, self._locked.messages[old] if old else _NOTHING)

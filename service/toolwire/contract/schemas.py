@@ -1,4 +1,4 @@
-"""The JSON Schema of an input or an output, with what protobuf needs and the published one lacks."""
+"""The JSON Schema of an input or an output, with what protobuf needs added."""
 
 import enum
 from collections.abc import Callable
@@ -21,7 +21,7 @@ _BOUNDS = {
     "now_op": "when",
 }
 _BYTES_FORMATS = {"utf8": "utf8", "base64": "base64url", "hex": "hex"}
-_EMPTY = {list: [], set: [], frozenset: [], tuple: [], dict: {}}
+_EMPTY: dict[type, Any] = {list: [], set: [], frozenset: [], tuple: [], dict: {}}
 
 
 def contract_schema(annotation: Any, mode: JsonSchemaMode) -> Schema:
