@@ -24,14 +24,14 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1atoolwire/v1/messages.proto\x12\x0btoolwire.v1\"\x9f\x01\n\x07Message\x12(\n\x04user\x18\x01 \x01(\x0b\x32\x18.toolwire.v1.UserMessageH\x00\x12\x32\n\tassistant\x18\x02 \x01(\x0b\x32\x1d.toolwire.v1.AssistantMessageH\x00\x12.\n\x0btool_result\x18\x03 \x01(\x0b\x32\x17.toolwire.v1.ToolResultH\x00\x42\x06\n\x04kind\"\x1b\n\x0bUserMessage\x12\x0c\n\x04text\x18\x01 \x01(\t\"c\n\x10\x41ssistantMessage\x12\x0c\n\x04text\x18\x01 \x01(\t\x12)\n\ntool_calls\x18\x02 \x03(\x0b\x32\x15.toolwire.v1.ToolCall\x12\x16\n\x0eprovider_state\x18\x03 \x01(\t\"<\n\x08ToolCall\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x16\n\x0e\x61rguments_json\x18\x03 \x01(\t\"E\n\nToolResult\x12\x14\n\x0ctool_call_id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x10\n\x08is_error\x18\x03 \x01(\x08\x42\x45\n\x0f\x64\x65v.toolwire.v1B\rMessagesProtoP\x01Z\x13toolwire/toolwirev1\xaa\x02\x0bToolwire.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1atoolwire/v1/messages.proto\x12\x0btoolwire.v1\"\x9f\x01\n\x07Message\x12(\n\x04user\x18\x01 \x01(\x0b\x32\x18.toolwire.v1.UserMessageH\x00\x12\x32\n\tassistant\x18\x02 \x01(\x0b\x32\x1d.toolwire.v1.AssistantMessageH\x00\x12.\n\x0btool_result\x18\x03 \x01(\x0b\x32\x17.toolwire.v1.ToolResultH\x00\x42\x06\n\x04kind\"\x1b\n\x0bUserMessage\x12\x0c\n\x04text\x18\x01 \x01(\t\"c\n\x10\x41ssistantMessage\x12\x0c\n\x04text\x18\x01 \x01(\t\x12)\n\ntool_calls\x18\x02 \x03(\x0b\x32\x15.toolwire.v1.ToolCall\x12\x16\n\x0eprovider_state\x18\x03 \x01(\t\"<\n\x08ToolCall\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x16\n\x0e\x61rguments_json\x18\x03 \x01(\t\"E\n\nToolResult\x12\x14\n\x0ctool_call_id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x10\n\x08is_error\x18\x03 \x01(\x08\x42\x41\n\x0btoolwire.v1B\rMessagesProtoP\x01Z\x13toolwire/toolwirev1\xaa\x02\x0bToolwire.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'toolwire_client.v1.messages_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
-  _globals['DESCRIPTOR']._serialized_options = b'\n\017dev.toolwire.v1B\rMessagesProtoP\001Z\023toolwire/toolwirev1\252\002\013Toolwire.V1'
+  _globals['DESCRIPTOR']._serialized_options = b'\n\013toolwire.v1B\rMessagesProtoP\001Z\023toolwire/toolwirev1\252\002\013Toolwire.V1'
   _globals['_MESSAGE']._serialized_start=44
   _globals['_MESSAGE']._serialized_end=203
   _globals['_USERMESSAGE']._serialized_start=205
