@@ -13,11 +13,11 @@ from toolwire.contract import names
 from toolwire.contract.model import BUILT_IN, Contract, Enum, Field, Message, Root
 
 _WELL_KNOWN = {"duration": duration_pb2.DESCRIPTOR, "timestamp": timestamp_pb2.DESCRIPTOR}
-_JAVA_KEYWORDS = """
+_RESERVED_IN_JAVA = """
     abstract assert boolean break byte case catch char class const continue default do double else
     enum extends false final finally float for goto if implements import instanceof int interface
     long native new null package private protected public return short static strictfp super switch
-    synchronized this throw throws transient true try void volatile while
+    synchronized this throw throws transient true try void volatile while java
 """.split()  # noqa: SIM905
 
 
@@ -44,7 +44,7 @@ def options_of(contract: Contract) -> dict[str, str | bool]:
         "go_package": f"{app}/v1;{app.replace('_', '')}v1",
         "java_multiple_files": True,
         "java_outer_classname": "ToolsProto",
-        "java_package": f"com.{app}_.v1" if app in _JAVA_KEYWORDS else f"com.{app}.v1",
+        "java_package": f"{app}_.v1" if app in _RESERVED_IN_JAVA else f"{app}.v1",
     }
 
 
