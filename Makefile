@@ -55,3 +55,5 @@ lock: .venv/.dev  ## Pin what pyproject.toml asks for in constraints.txt.
 .venv/.dev: .venv/.runtime
 	$(INSTALL) --group dev
 	@touch $@
+
+include clients/clients.mk

@@ -17,9 +17,9 @@ settings.load_profile("seeded")
 
 # No test may pick up a developer's keys, collector or proxy.
 for name in list(os.environ):
-    if name.startswith(("OTEL_", "TOOLWIRE_", "OPENAI_", "ANTHROPIC_", "DEMO_")) or name.endswith(
-        "_API_KEY"
-    ):
+    if name.startswith(
+        ("OTEL_", "TOOLWIRE_", "OPENAI_", "ANTHROPIC_", "DEMO_", "WEB_SEARCH_")
+    ) or name.endswith(("_API_KEY", "_BASE_URL")):
         del os.environ[name]
 os.environ["no_proxy"] = "127.0.0.1,localhost,::1"
 

@@ -16,7 +16,7 @@ import pytest
 from tests.support import ROOT
 from tests.support.processes import serving, toolwire
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("clients/python/*.md")]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("clients/*/README.md")]
 
 RUN_TESTS = """
 import asyncio, inspect

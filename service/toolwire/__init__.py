@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from toolwire.agents.definition import Agent
     from toolwire.app import App
-    from toolwire.auth import Principal
+    from toolwire.auth import Peer, Principal
     from toolwire.errors import StartupError, ToolError
     from toolwire.rpc.server import Server
     from toolwire.tooling.context import ToolContext
@@ -18,6 +18,7 @@ __all__ = [
     "App",
     "EmptyToolInput",
     "Inject",
+    "Peer",
     "Principal",
     "Server",
     "StartupError",
@@ -33,6 +34,7 @@ _MODULES = {
     "App": "app",
     "EmptyToolInput": "tooling.declaration",
     "Inject": "tooling.factories",
+    "Peer": "auth",
     "Principal": "auth",
     "Server": "rpc.server",
     "StartupError": "errors",

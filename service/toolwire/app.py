@@ -8,12 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from toolwire.agents.definition import Agent, AgentDefinition, define_agent
+from toolwire.agents.definition import Agent, AgentDefinition, define_agent, with_inner_agents
+from toolwire.auth import Authenticator
 from toolwire.errors import Problems, StartupError
 from toolwire.models import Model
 from toolwire.tooling.call import Toolbox
 from toolwire.tooling.definition import ToolDefinition, define_tool, name_key
-from toolwire.tooling.factories import Factory, ScopeName, service_factory, value_factory
+from toolwire.tooling.factories import Factory, ScopeName, describe, service_factory, value_factory
 from toolwire.tooling.graph import BUILT_IN, Graph
 from toolwire.tooling.signatures import label
 
@@ -25,6 +26,7 @@ class App:
     """Everything that one server hosts. An agent's tools need not be listed again in `tools`.
 
     `contract` names the lock file of the typed service, relative to the module that makes the app.
+    `authenticator` takes each request's metadata and `Peer`, and returns its `Principal` or None.
     """
 
     def __init__(
@@ -34,12 +36,15 @@ class App:
         tools: Iterable[Callable[..., Any]] = (),
         agents: Iterable[Agent] = (),
         contract: str | Path | None = None,
+        authenticator: Authenticator | None = None,
     ) -> None:
         self.name = name
         self.tools = list(tools)
         self.agents = list(agents)
         module_file = sys._getframe(1).f_globals.get("__file__", "")
         self.contract = Path(module_file).parent.absolute() / contract if contract else None
+        self.authenticator = authenticator
+        self._readiness_checks: list[Callable[..., Any]] = []
         # Read when the app is checked, so that a mistake in one joins the same report.
         self._services: list[Callable[[], Factory]] = []
 
@@ -59,6 +64,11 @@ class App:
         """Adds an object that already exists as an app-scoped service. Toolwire never closes it."""
         self._services.append(partial(value_factory, value, provides))
 
+    def add_readiness_check(self, check: SourceT) -> SourceT:
+        """The server is not ready while `check` raises or returns False. It can inject services."""
+        self._readiness_checks.append(check)
+        return check
+
     def check(self) -> None:
         """Raises a `StartupError` that lists every mistake. It builds no service."""
         define_app(self)
@@ -73,6 +83,9 @@ class AppDefinition:
     agents: Mapping[str, AgentDefinition]
     graph: Graph
     contract: Path | None
+    readiness_checks: list[Factory]
+    # Every agent by its declaration, those that are reached only as tools included.
+    declared_agents: Mapping[Agent, AgentDefinition]
 
 
 def define_app(
@@ -82,26 +95,36 @@ def define_app(
     problems = Problems()
     if not (isinstance(app.name, str) and re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", app.name)):
         problems.add(f"The app's name is {app.name!r}. Use a letter, then letters, digits, _ or -.")
-    tools = _define_tools(app, problems)
-    agents = []
-    for agent in app.agents:
+    declared = with_inner_agents(app.agents, app.tools)
+    tools = _define_tools(app, declared, problems)
+    agents: dict[Agent, AgentDefinition] = {}
+    for agent in declared:
         with problems.gathering():
-            agents.append(define_agent(agent, tools, model))
+            agents[agent] = define_agent(agent, tools, model)
+    checks = []
+    for check in app._readiness_checks:
+        with problems.gathering():
+            checks.append(describe(check))
 
-    consumers = [tool.factory for tool in tools.values()]
-    consumers += [agent.instructions for agent in agents]
+    consumers = [*checks, *(tool.factory for tool in tools.values())]
+    consumers += [agent.instructions for agent in agents.values()]
     graph = _graph(app, tools.values(), problems)
     graph = _override(graph, overrides or {}, consumers, problems)
     graph.check(consumers, problems)
 
     toolbox = _by_name("tool", [(tool.factory.name, tool) for tool in tools.values()], problems)
-    agents_by_name = _by_name("agent", [(agent.name, agent) for agent in agents], problems)
+    listed = [(agent.name, agents[agent]) for agent in agents if agent in app.agents]
+    agents_by_name = _by_name("agent", listed, problems)
     problems.raise_if_any()
-    return AppDefinition(app.name, toolbox, agents_by_name, graph.used_by(consumers), app.contract)
+    return AppDefinition(
+        app.name, toolbox, agents_by_name, graph.used_by(consumers), app.contract, checks, agents
+    )
 
 
-def _define_tools(app: App, problems: Problems) -> dict[object, ToolDefinition]:
-    attached = [tool for agent in app.agents if isinstance(agent, Agent) for tool in agent.tools]
+def _define_tools(
+    app: App, agents: list[Agent], problems: Problems
+) -> dict[object, ToolDefinition]:
+    attached = [tool for agent in agents if isinstance(agent, Agent) for tool in agent.tools]
     tools: dict[object, ToolDefinition] = {}
     for target in (*app.tools, *attached):
         with problems.gathering():

@@ -1,6 +1,6 @@
 """Who is calling."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +21,20 @@ class Principal:
             raise TypeError(f"scopes must be a collection, such as [{self.scopes!r}].")
         object.__setattr__(self, "scopes", frozenset(self.scopes))
 
+
+@dataclass(frozen=True, kw_only=True)
+class Peer:
+    """The other end of a request, as an app's authenticator sees it."""
+
+    address: str
+    # From a verified client certificate: its alternative names, then its common name.
+    certificate_names: tuple[str, ...] = ()
+    # Who the server's own keys, JWTs or certificates say this is, if they accept it.
+    principal: Principal | None = None
+
+
+# Takes a request's metadata and peer. None refuses the request.
+Authenticator = Callable[[Mapping[str, str], Peer], Principal | Awaitable[Principal | None] | None]
 
 ANONYMOUS = Principal("anonymous")
 

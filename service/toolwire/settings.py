@@ -1,40 +1,86 @@
 """The server's settings, from arguments or TOOLWIRE_* variables."""
 
+import difflib
+import functools
+import ipaddress
+import os
+import re
+from collections.abc import Iterator
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+from pydantic import (
+    Field,
+    FilePath,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from toolwire.errors import StartupError
+from toolwire.telemetry.logs import logger
 
+_MIB = 1024 * 1024
 # gRPC clients refuse a message over 4 MiB by default. This leaves room for the envelope.
-RESPONSE_BYTES = 4 * 1024 * 1024 - 64 * 1024
+RESPONSE_BYTES = 4 * _MIB - 64 * 1024
+
+_PREFIX = "TOOLWIRE_"
+_CLIENT_VARIABLES = {"server", "token", "ca", "cert"}
+# Kubernetes sets these in every pod, for each Service whose name starts with "toolwire".
+_SERVICE_LINK = re.compile(r"(.*_)?(service_host|service_port.*|port_\d+_(tcp|udp|sctp).*)")
 
 
 class Settings(BaseSettings):
+    """docs/deployment.md says what each means."""
+
     model_config = SettingsConfigDict(
-        env_prefix="TOOLWIRE_", env_ignore_empty=True, frozen=True, allow_inf_nan=False
+        env_prefix=_PREFIX, env_ignore_empty=True, frozen=True, allow_inf_nan=False
     )
 
     host: str = "127.0.0.1"
     port: int = Field(50051, ge=0, le=65535)
+    health_port: int | None = Field(None, ge=0, le=65535)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
-    shutdown_grace: float = Field(20, ge=0)
+    log_format: Literal["text", "json"] = "text"
+
+    tls_cert: FilePath | None = None
+    tls_key: FilePath | None = None
+    tls_client_ca: FilePath | None = None
+    api_keys: SecretStr | None = None
+    api_keys_file: FilePath | None = None
+    jwks_url: str | None = None
+    jwt_issuer: str | None = None
+    jwt_audience: str | None = None
+    jwt_tenant_claim: str = "tenant"
+    allow_anonymous: bool = False
 
     tool_timeout: PositiveFloat = 60
+    max_message_bytes: int = Field(4 * _MIB, ge=1024, lt=2048 * _MIB)
+    max_output_bytes: int = Field(RESPONSE_BYTES, ge=1)
     max_json_depth: int = Field(64, ge=1, le=190)
-    max_output_bytes: int = Field(RESPONSE_BYTES, ge=1024)
-    max_batch_length: PositiveInt = 1000
+    max_batch_length: int = Field(1000, ge=1, le=5000)
+    max_concurrent_calls: PositiveInt = 4000
+    max_concurrent_runs: PositiveInt = 2000
     threads_per_tool: PositiveInt = 64
+    rate_limit: PositiveFloat = 20_000
 
-    @field_validator("port", mode="before")
+    readiness_interval: PositiveFloat = 5
+    shutdown_delay: NonNegativeFloat = 0
+    shutdown_grace: NonNegativeFloat = 20
+    keepalive: float = Field(30, ge=1, le=86_400)
+    max_connection_age: float | None = Field(None, ge=1, le=86_400)
+
+    @field_validator("port", "health_port", mode="before")
     @classmethod
-    def _ignore_service_link(cls, value: Any) -> Any:
-        # Kubernetes sets TOOLWIRE_PORT=tcp://IP:PORT in every pod beside a Service named toolwire.
-        is_link = isinstance(value, str) and value.startswith("tcp://")
-        return cls.model_fields["port"].default if is_link else value
+    def _ignore_service_link(cls, value: Any, info: ValidationInfo) -> Any:
+        return cls.model_fields[str(info.field_name)].default if _is_link(value) else value
 
-    @field_validator("log_level", mode="before")
+    @field_validator("log_level", "log_format", mode="before")
     @classmethod
     def _ignore_case(cls, value: Any) -> Any:
         return value.lower() if isinstance(value, str) else value
@@ -42,10 +88,69 @@ class Settings(BaseSettings):
 
 def load_settings(**values: Any) -> Settings:
     """Reads the environment. A value given here wins, unless it is None."""
+    problems = [_unknown(name, name) for name in values if name not in Settings.model_fields]
+    problems += _unknown_variables()
+    given = {k: v for k, v in values.items() if v is not None and k in Settings.model_fields}
     try:
-        return Settings(**{name: value for name, value in values.items() if value is not None})
+        settings = Settings(**given)
+        problems += _mismatches(settings)
     except ValidationError as error:
-        faults = [(str(fault["loc"][0]), fault["msg"]) for fault in error.errors()]
-        raise StartupError(
-            *(f"Setting {name} (TOOLWIRE_{name.upper()}): {message}." for name, message in faults)
-        ) from None
+        problems += [f"{_named(str(fault['loc'][0]))}: {fault['msg']}." for fault in error.errors()]
+    if problems:
+        raise StartupError(*problems)
+    return settings
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def _is_link(value: object) -> bool:
+    return isinstance(value, str) and value.startswith(("tcp://", "udp://"))
+
+
+def _named(name: str) -> str:
+    return f"{name} ({_PREFIX}{name.upper()})"
+
+
+def _unknown(spelling: str, name: str) -> str:
+    nearest = difflib.get_close_matches(name, Settings.model_fields, n=1)
+    return f"{spelling} is not a setting." + "".join(f" Did you mean {_named(n)}?" for n in nearest)
+
+
+def _unknown_variables() -> Iterator[str]:
+    for variable, value in os.environ.items():
+        if variable.upper().startswith(_PREFIX) and value:
+            name = variable[len(_PREFIX) :].lower()
+            known = name in Settings.model_fields or name in _CLIENT_VARIABLES
+            if not (known or _SERVICE_LINK.fullmatch(name) or _is_link(value)):
+                if difflib.get_close_matches(name, Settings.model_fields):
+                    yield _unknown(variable, name)
+                else:
+                    _warn_once(variable)
+
+
+@functools.cache
+def _warn_once(variable: str) -> None:
+    logger.warning("%s is not a setting, and is ignored.", variable)
+
+
+def _mismatches(settings: Settings) -> Iterator[str]:
+    for name, needs in {
+        "tls_cert": ["tls_key"],
+        "tls_key": ["tls_cert"],
+        "tls_client_ca": ["tls_cert"],
+        "jwks_url": ["jwt_issuer", "jwt_audience"],
+        "jwt_issuer": ["jwks_url"],
+        "jwt_audience": ["jwks_url"],
+    }.items():
+        for needed in needs:
+            if getattr(settings, name) and not getattr(settings, needed):
+                yield f"{name} is set, so {_named(needed)} must be too."
+    if settings.jwks_url:
+        url = urlsplit(settings.jwks_url)
+        if url.scheme != "https" and not (url.scheme == "http" and is_loopback(url.hostname or "")):
+            yield f"{_named('jwks_url')} must be an https address."

@@ -20,6 +20,7 @@ for command in (
     hosting.demo,
     hosting.serve,
     checking.check,
+    checking.proto,
     calling.tools,
     calling.call,
     calling.run,

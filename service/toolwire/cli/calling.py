@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import IO, TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -16,6 +16,18 @@ if TYPE_CHECKING:
 _LOCAL = "127.0.0.1:50051"
 
 ServerOption = Annotated[str, typer.Option(metavar="HOST:PORT", envvar="TOOLWIRE_SERVER")]
+TokenOption = Annotated[str | None, typer.Option(envvar="TOOLWIRE_TOKEN", help="A key or a JWT.")]
+TlsFlag = Annotated[bool, typer.Option("--tls", help="Connect with TLS.")]
+CaOption = Annotated[
+    typer.FileBinaryRead | None,
+    typer.Option(envvar="TOOLWIRE_CA", help="Connect with TLS, trusting this PEM file."),
+]
+CertOption = Annotated[
+    typer.FileBinaryRead | None,
+    typer.Option(
+        envvar="TOOLWIRE_CERT", help="One PEM file with a client certificate and its key."
+    ),
+]
 TimeoutOption = Annotated[float | None, typer.Option(min=0, help="The deadline, in seconds.")]
 
 
@@ -23,12 +35,16 @@ def tools(
     name: Annotated[str | None, typer.Argument(help="Show this tool's schemas.")] = None,
     agent: Annotated[str, typer.Option(help="List only this agent's tools.")] = "",
     server: ServerOption = _LOCAL,
+    token: TokenOption = None,
+    tls: TlsFlag = False,
+    ca: CaOption = None,
+    cert: CertOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """List a server's tools, or describe one."""
     from toolwire.cli import display
 
-    with _connect(server, 30, as_json) as client:
+    with _connect(server, token, _security(tls, ca, cert), 30, as_json) as client:
         if name is not None:
             display.show_json(display.tool_as_dict(client.get_tool(name)), as_json)
         elif as_json:
@@ -43,6 +59,10 @@ def call(
     name: str,
     arguments: Annotated[str, typer.Argument(metavar="[JSON]", help="Or - to read stdin.")] = "",
     server: ServerOption = _LOCAL,
+    token: TokenOption = None,
+    tls: TlsFlag = False,
+    ca: CaOption = None,
+    cert: CertOption = None,
     timeout: TimeoutOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -55,7 +75,7 @@ def call(
             arguments = data.decode(json.detect_encoding(data))
         except UnicodeDecodeError as error:
             sys.exit(f"error: Standard input is not Unicode text ({error}). Save it as UTF-8.")
-    with _connect(server, timeout, as_json) as client:
+    with _connect(server, token, _security(tls, ca, cert), timeout, as_json) as client:
         display.show_json(client.invoke(name, arguments), as_json)
 
 
@@ -63,6 +83,10 @@ def run(
     agent: str,
     input: str,
     server: ServerOption = _LOCAL,
+    token: TokenOption = None,
+    tls: TlsFlag = False,
+    ca: CaOption = None,
+    cert: CertOption = None,
     timeout: TimeoutOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -70,7 +94,10 @@ def run(
     from toolwire.cli import display
 
     printer = display.RunPrinter()
-    with _connect(server, timeout, as_json) as client, client.run(agent, input) as events:
+    with (
+        _connect(server, token, _security(tls, ca, cert), timeout, as_json) as client,
+        client.run(agent, input) as events,
+    ):
         for event in events:
             if not as_json:
                 printer.show(event)
@@ -81,13 +108,24 @@ def run(
         events.result()
 
 
+def _security(tls: bool, ca: IO[bytes] | None, cert: IO[bytes] | None) -> Any:
+    import grpc
+
+    if not (ca or cert):
+        return tls
+    identity = cert.read() if cert else None
+    return grpc.ssl_channel_credentials(ca.read() if ca else None, identity, identity)
+
+
 @contextmanager
-def _connect(server: str, timeout: float | None, as_json: bool) -> Iterator["Client"]:
+def _connect(
+    server: str, token: str | None, tls: Any, timeout: float | None, as_json: bool
+) -> Iterator["Client"]:
     from toolwire.cli import display
     from toolwire_client import Client, ToolwireError, Unavailable
 
     try:
-        with Client(server, timeout=timeout) as client:
+        with Client(server, tls=tls, token=token, timeout=timeout) as client:
             yield client
     except ToolwireError as error:
         if as_json:

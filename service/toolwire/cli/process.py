@@ -13,8 +13,8 @@ from toolwire.rpc.server import Server
 from toolwire.telemetry.logs import log_to_stderr, logger
 
 
-def run_process(main: Coroutine[Any, Any, None], log_level: str) -> None:
-    log_to_stderr(log_level)
+def run_process(main: Coroutine[Any, Any, None], log_level: str, log_format: str = "text") -> None:
+    log_to_stderr(log_level, log_format)
     if sys.platform == "win32":
         loop_factory = None
     else:
@@ -46,5 +46,7 @@ async def serve_until_signal(app: App, settings: dict[str, Any]) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, on_signal)
         logger.info("Serving %s on %s", app.name, server.address)
+        if server.health_port is not None:
+            logger.info("Health is also on port %d", server.health_port)
         await stop.wait()
         logger.info("Stopping.")

@@ -1,6 +1,7 @@
 """`toolwire demo`: a real server and a real client, in one process."""
 
 import json
+import os
 from collections.abc import Sequence
 
 import typer
@@ -21,11 +22,14 @@ QUESTION = "What is the weather in Lisbon, and what did Engineering spend on tra
 
 
 async def tour(model: str | None) -> None:
+    # Settings meant for a real deployment, such as keys, would lock the tour's own client out.
+    for name in [name for name in os.environ if name.upper().startswith("TOOLWIRE_")]:
+        del os.environ[name]
     app = create_app(model)
     spans = _keep_spans(app.name)
     try:
         async with (
-            Server(app, host="127.0.0.1", port=0) as server,
+            Server(app, port=0) as server,
             AsyncClient(server.address) as client,
         ):
             display.show(f"Serving the demo app on {server.address}", "bold")

@@ -1,37 +1,40 @@
 """Server reflection, in both of its versions."""
 
-from collections.abc import Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable
+from typing import Any
 
-import grpc
 from google.protobuf import descriptor_pb2, descriptor_pool
 from google.protobuf.descriptor import FileDescriptor, ServiceDescriptor
+from google.rpc import error_details_pb2
 from grpc_reflection.v1alpha import reflection, reflection_pb2
+
+from toolwire.rpc.routing import Router
+from toolwire.tooling.call import Caller
 
 _VERSIONS = ("grpc.reflection.v1.ServerReflection", "grpc.reflection.v1alpha.ServerReflection")
 
 
-def add_reflection(server: grpc.aio.Server, services: Iterable[ServiceDescriptor]) -> None:
+def add_reflection(router: Router, unrouted: Iterable[ServiceDescriptor]) -> None:
+    """Describes the router's services, and those that the server has besides."""
+    services = [*router.services, *unrouted]
+    alpha = descriptor_pool.Default().FindFileContainingSymbol(_VERSIONS[1])
     # A pool of its own shows this server's services, not all that the process has imported.
     pool = descriptor_pool.DescriptorPool()
-    names = list(_VERSIONS)
-    for service in services:
-        _add_file(pool, service.file)
-        names.append(service.full_name)
-    alpha = descriptor_pool.Default().FindFileContainingSymbol(_VERSIONS[1])
-    _add_file(pool, alpha)
+    for file in (*(service.file for service in services), error_details_pb2.DESCRIPTOR, alpha):
+        _add_file(pool, file)
     pool.Add(_as_v1(alpha))
+    servicer: Any = reflection.aio.ReflectionServicer(
+        [*_VERSIONS, *(service.full_name for service in services)], pool
+    )
 
-    handler = grpc.stream_stream_rpc_method_handler(
-        reflection.aio.ReflectionServicer(names, pool).ServerReflectionInfo,
-        reflection_pb2.ServerReflectionRequest.FromString,
-        reflection_pb2.ServerReflectionResponse.SerializeToString,
-    )
-    server.add_generic_rpc_handlers(
-        [
-            grpc.method_handlers_generic_handler(v, {"ServerReflectionInfo": handler})
-            for v in _VERSIONS
-        ]
-    )
+    async def answer(requests: AsyncIterator[Any], caller: Caller) -> AsyncGenerator[Any, None]:
+        parse = reflection_pb2.ServerReflectionRequest.FromString
+        as_alpha = (parse(request.SerializeToString()) async for request in requests)
+        async for response in servicer.ServerReflectionInfo(as_alpha, None):
+            yield response
+
+    for version in _VERSIONS:
+        router.add(pool.FindServiceByName(version), {"ServerReflectionInfo": answer})
 
 
 def _add_file(pool: descriptor_pool.DescriptorPool, file: FileDescriptor) -> None:

@@ -1,4 +1,4 @@
-"""What every RPC has in common: its span, its caller, and the status that it ends with."""
+"""What every RPC but health has in common: its span, its caller, and the status it ends with."""
 
 import asyncio
 import math
@@ -11,36 +11,30 @@ import grpc
 from google.protobuf import message_factory
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import DecodeError, Message
-from opentelemetry import propagate
-from opentelemetry.trace import SpanKind
 
+from toolwire.access.gate import Gate
 from toolwire.errors import Code, Failure
+from toolwire.rpc.observation import RpcOperation
 from toolwire.rpc.status import to_status
+from toolwire.rpc.traffic import Traffic
+from toolwire.rpc.transport import peer_of
 from toolwire.telemetry.logs import conceal
-from toolwire.telemetry.spans import Operation
 from toolwire.tooling.call import Caller
+from toolwire_client import v1
 
 Context = grpc.aio.ServicerContext[Any, Any]
 # Takes the request and the caller. A unary one is awaited; a streaming one is an async generator.
 Handler = Callable[[Any, Caller], Any]
 
-# The statuses that the conventions count as the server's own errors.
-_SERVER_FAULTS = {
-    "UNKNOWN",
-    "DEADLINE_EXCEEDED",
-    "UNIMPLEMENTED",
-    "INTERNAL",
-    "UNAVAILABLE",
-    "DATA_LOSS",
-}
-
 
 class Router:
     """Adds services to a server."""
 
-    def __init__(self, server: grpc.aio.Server) -> None:
+    def __init__(self, server: grpc.aio.Server, gate: Gate) -> None:
         self._server = server
+        self._gate = gate
         self.services: list[ServiceDescriptor] = []
+        self.traffic = Traffic()
 
     def add(self, service: ServiceDescriptor, handlers: Mapping[str, Handler]) -> None:
         methods = {m.name: self._method(m, handlers[m.name]) for m in service.methods}
@@ -55,15 +49,21 @@ class Router:
         request_type = message_factory.GetMessageClass(method.input_type)
 
         async def unary(data: bytes, caller: Caller, context: Context) -> bytes:
-            response: Message = await handler(_parse(request_type, data), caller)
+            with self.traffic:
+                response: Message = await handler(self._accept(request_type, data, caller), caller)
             return response.SerializeToString()
 
         async def streaming(data: bytes, caller: Caller, context: Context) -> None:
-            responses: AsyncIterator[Message]
-            async with aclosing(handler(_parse(request_type, data), caller)) as responses:
-                async for response in responses:
-                    await _write(context, response.SerializeToString())
+            with self.traffic:
+                await _write_all(context, handler(self._accept(request_type, data, caller), caller))
 
+        # Only reflection is two-way. Clients leave it open, so it does not count as traffic.
+        async def two_way(stream: AsyncIterator[bytes], caller: Caller, context: Context) -> None:
+            requests = (self._accept(request_type, data, caller) async for data in stream)
+            await _write_all(context, handler(requests, caller))
+
+        if method.client_streaming:
+            return grpc.stream_stream_rpc_method_handler(self._serve(name, two_way))
         if method.server_streaming:
             return grpc.unary_stream_rpc_method_handler(self._serve(name, streaming))
         return grpc.unary_unary_rpc_method_handler(self._serve(name, unary))
@@ -75,13 +75,16 @@ class Router:
             pairs = context.invocation_metadata() or ()
             metadata = {key: value for key, value in pairs if isinstance(value, str)}
             remaining = context.time_remaining()
-            caller = Caller(
-                deadline=math.inf if remaining is None else time.monotonic() + remaining,
-                idempotency_key=metadata.get("idempotency-key", ""),
-            )
+            deadline = math.inf if remaining is None else time.monotonic() + remaining
             try:
-                with _RpcOperation(name, metadata, caller):
+                with RpcOperation(name, metadata, deadline) as operation:
                     try:
+                        principal = await self._gate.authenticate(
+                            metadata, lambda: peer_of(context)
+                        )
+                        operation.belongs_to(principal.tenant)
+                        key = metadata.get("idempotency-key", "")
+                        caller = Caller(principal=principal, deadline=deadline, idempotency_key=key)
                         return await respond(request, caller, context)
                     except Failure:
                         raise
@@ -97,38 +100,22 @@ class Router:
 
         return serve
 
-
-def _parse(request_type: type[Message], data: bytes) -> Message:
-    try:
-        return request_type.FromString(data)
-    except DecodeError:
-        message = f"The request is not a valid {request_type.DESCRIPTOR.full_name}."
-        raise Failure(Code.INVALID_REQUEST, message) from None
-
-
-async def _write(context: Context, data: bytes) -> None:
-    try:
-        await context.write(data)
-    except (grpc.aio.BaseError, asyncio.InvalidStateError):
-        # The caller left during the write, a moment before gRPC would cancel this task.
-        raise asyncio.CancelledError from None
+    def _accept(self, request_type: type[Message], data: bytes, caller: Caller) -> Message:
+        try:
+            request = request_type.FromString(data)
+        except DecodeError:
+            message = f"The request is not a valid {request_type.DESCRIPTOR.full_name}."
+            raise Failure(Code.INVALID_REQUEST, message) from None
+        calls = len(request.requests) if isinstance(request, v1.BatchInvokeToolsRequest) else 1
+        self._gate.spend(caller.principal, calls or 1)
+        return request
 
 
-class _RpcOperation(Operation):
-    def __init__(self, name: str, metadata: Mapping[str, str], caller: Caller) -> None:
-        attributes: dict[str, Any] = {"rpc.system.name": "grpc", "rpc.method": name}
-        super().__init__(name, attributes, SpanKind.SERVER, propagate.extract(metadata))
-        self._caller = caller
-
-    def finish(self, error: BaseException | None) -> None:
-        status = "OK"
-        if isinstance(error, Failure):
-            status = error.status
-        elif error:
-            # A caller's own timer fires a little before the deadline that it sent.
-            expired = time.monotonic() > self._caller.deadline - 0.02
-            status = "DEADLINE_EXCEEDED" if expired else "CANCELLED"
-        self.span.set_attribute("rpc.status_code", status)
-        if status in _SERVER_FAULTS:
-            super().finish(error)
-            self.span.set_attribute("error.type", status)
+async def _write_all(context: Context, responses: Any) -> None:
+    async with aclosing(responses):
+        async for response in responses:
+            try:
+                await context.write(response.SerializeToString())
+            except (grpc.aio.BaseError, asyncio.InvalidStateError):
+                # The caller left during the write, a moment before gRPC would cancel this task.
+                raise asyncio.CancelledError from None

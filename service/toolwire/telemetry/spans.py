@@ -2,10 +2,13 @@
 
 import asyncio
 import os
+import time
+from contextvars import ContextVar
 from types import TracebackType
 from typing import Self
 
 from opentelemetry import context, trace
+from opentelemetry.metrics import Histogram
 from opentelemetry.trace import SpanKind, StatusCode
 from opentelemetry.util.types import AttributeValue
 
@@ -15,6 +18,10 @@ from toolwire.errors import Failure
 _tracer = trace.get_tracer("toolwire")
 
 Attributes = dict[str, AttributeValue]
+
+# Every span that Toolwire opens carries these, where they are set.
+current_run_id = ContextVar("current_run_id", default="")
+current_tenant = ContextVar("current_tenant", default="")
 
 
 def captures_content() -> bool:
@@ -43,6 +50,13 @@ class Operation:
     ) -> None:
         self.span = _tracer.start_span(name, parent, kind, attributes)
         self._parent = parent
+        self._started = time.perf_counter()
+        self._histogram: Histogram | None = None
+        self._labels: Attributes = {}
+        if run_id := current_run_id.get():
+            self.span.set_attribute("toolwire.run.id", run_id)
+        if tenant := current_tenant.get():
+            self.span.set_attribute("toolwire.tenant", tenant)
 
     def __enter__(self) -> Self:
         self._token = context.attach(trace.set_span_in_context(self.span, self._parent))
@@ -53,9 +67,30 @@ class Operation:
     ) -> None:
         try:
             self.finish(error)
+            if self._histogram:
+                self._histogram.record(self.seconds, self._labels)
         finally:
             context.detach(self._token)
             self.span.end()
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self._started
+
+    def measure(self, histogram: Histogram, labels: Attributes) -> None:
+        """Records the duration at the end. Each label must have few possible values."""
+        self._histogram, self._labels = histogram, dict(labels)
+
+    def label(self, name: str, value: str) -> None:
+        """Sets an attribute on both the span and its duration."""
+        self.span.set_attribute(name, value)
+        self._labels[name] = value
+
+    def belongs_to(self, tenant: str) -> None:
+        """Marks this span, and those opened later in the same task or its children."""
+        if tenant:
+            current_tenant.set(tenant)
+            self.span.set_attribute("toolwire.tenant", tenant)
 
     @property
     def records_content(self) -> bool:
@@ -66,7 +101,7 @@ class Operation:
         if error is None:
             return
         self.span.set_status(StatusCode.ERROR)
-        self.span.set_attribute("error.type", error_type(error))
+        self.label("error.type", error_type(error))
         if isinstance(error, Failure):
             self.span.set_attribute("toolwire.error.reason", error.reason)
         if self.records_content and isinstance(error, Exception):

@@ -11,8 +11,25 @@ from toolwire.tooling.definition import ToolDefinition
 
 
 class Admission:
-    def __init__(self) -> None:
+    """A call holds a place in the whole, with `async with`, for as long as its caller waits.
+
+    It holds a place at its tool until it really ends. A tool that is stuck therefore fills its
+    own places, and no other's.
+    """
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._awaited = 0
         self._running: Counter[ToolDefinition] = Counter()
+
+    async def __aenter__(self) -> None:
+        if self._awaited >= self._limit:
+            message = f"The server is at its limit of {self._limit} tool calls at a time."
+            raise Failure(Code.OVERLOADED, message, reason="TOO_MANY_CALLS", retry_after=1)
+        self._awaited += 1
+
+    async def __aexit__(self, *details: object) -> None:
+        self._awaited -= 1
 
     def turn(self, tool: ToolDefinition, caller: Caller) -> AbstractAsyncContextManager[None]:
         """Lines up the calls of one batch or run, so that they do not refuse one another."""
@@ -21,8 +38,8 @@ class Admission:
         return caller.lanes.setdefault(tool.name, asyncio.Semaphore(limit))
 
     def admit(self, tool: ToolDefinition) -> Callable[[], None]:
-        """Takes a place or raises `Overloaded`. Returns the function that gives it back."""
-        if (limit := tool.options.max_concurrency) and self._running[tool] >= limit:
+        """Takes a place at the tool or raises `Overloaded`. Returns what gives it back."""
+        if self._running[tool] >= (limit := tool.options.max_concurrency or self._limit):
             message = f"{tool.name} is at its limit of {limit} calls at a time."
             raise Failure(Code.OVERLOADED, message, reason="TOOL_BUSY", retry_after=1)
         self._running[tool] += 1

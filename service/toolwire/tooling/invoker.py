@@ -21,7 +21,7 @@ class Invoker:
         self.tools = tools
         self._services = services
         self._settings = settings
-        self._admission = Admission()
+        self._admission = Admission(settings.max_concurrent_calls)
         self._supervisor = Supervisor()
         self._pools = {t: ThreadPool(t.name, settings.threads_per_tool) for t in tools.values()}
 
@@ -30,7 +30,7 @@ class Invoker:
         principal = call.caller.principal
         with ToolOperation(call, self.tools.get(name_key(call.name))) as operation:
             tool = self.resolve(call.name, principal, call.toolbox)
-            async with self._admission.turn(tool, call.caller):
+            async with self._admission.turn(tool, call.caller), self._admission:
                 timeout = self.timeout_of(tool)
                 context = _context_for(call, timeout)
                 given = {Principal: principal, ToolContext: context}

@@ -1,10 +1,11 @@
-"""What a tool call leaves behind in traces and logs."""
+"""What a tool call leaves behind in traces, metrics and logs."""
 
 from typing import Literal
 
 from toolwire.errors import Failure, shorten
-from toolwire.telemetry.logs import current_call_id
-from toolwire.telemetry.spans import Attributes, Operation
+from toolwire.telemetry import metrics
+from toolwire.telemetry.logs import audit, current_call_id
+from toolwire.telemetry.spans import Attributes, Operation, error_type
 from toolwire.tooling.call import Call
 from toolwire.tooling.definition import ToolDefinition
 
@@ -23,6 +24,11 @@ class ToolOperation(Operation):
         if tool:
             attributes["gen_ai.tool.description"] = tool.description
         super().__init__(f"execute_tool {name}".strip(), attributes)
+        # Callers can make up any number of names, and each would be a new time series.
+        known = name if tool else "_OTHER"
+        labels: Attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": known}
+        self.measure(metrics.tool_duration, labels)
+        self._name = name
         self._call = call
         self._call_id_token = current_call_id.set(call.call_id)
 
@@ -34,4 +40,12 @@ class ToolOperation(Operation):
         super().finish(error)
         if isinstance(error, Failure):
             error.call_id = self._call.call_id
+        principal = self._call.caller.principal
+        audit(
+            subject=principal.subject,
+            tenant=principal.tenant,
+            tool=self._name,
+            outcome=error_type(error) if error else "OK",
+            duration_ms=round(self.seconds * 1000, 2),
+        )
         current_call_id.reset(self._call_id_token)

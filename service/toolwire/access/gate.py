@@ -1,0 +1,104 @@
+"""Turns a request's credentials into a principal, for every edge."""
+
+import asyncio
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from toolwire.access.keys import ApiKeys
+from toolwire.access.rate import RateLimiter
+from toolwire.auth import ANONYMOUS, Authenticator, Peer, Principal
+from toolwire.errors import Code, Failure, StartupError
+from toolwire.settings import Settings, is_loopback
+from toolwire.telemetry.logs import conceal, logger
+from toolwire.tooling.threads import Lease, ThreadPool
+
+_AUTHENTICATOR_SECONDS = 10
+
+
+class Gate:
+    def __init__(self, settings: Settings, authenticator: Authenticator | None) -> None:
+        self._settings = settings
+        self._authenticator = authenticator
+        self._keys = ApiKeys(settings)
+        self._jwt = None
+        if settings.jwks_url:
+            from toolwire.access.tokens import JwtVerifier  # Slow to import.
+
+            self._jwt = JwtVerifier(settings)
+        self._takes_tokens = bool(self._keys or self._jwt)
+        self._is_open = not (self._takes_tokens or authenticator or settings.tls_client_ca)
+        self._rate = RateLimiter(settings.rate_limit)
+        self._pool = ThreadPool("authenticator", settings.threads_per_tool)
+        self._check_exposure()
+
+    def _check_exposure(self) -> None:
+        settings = self._settings
+        if is_loopback(settings.host):
+            return
+        if self._is_open and not settings.allow_anonymous:
+            raise StartupError(
+                f"Listening on {settings.host} with no authentication would let anyone call the "
+                "tools. Set TOOLWIRE_API_KEYS, or pass --allow-anonymous."
+            )
+        if self._takes_tokens and not settings.tls_cert:
+            logger.warning("Tokens travel in clear text, unless a proxy in front provides TLS.")
+
+    async def authenticate(
+        self, metadata: Mapping[str, str], peer: Callable[[], Peer]
+    ) -> Principal:
+        """The app's own authenticator, if it has one, has the last word."""
+        if self._is_open:
+            return ANONYMOUS
+        try:
+            verified = await self._verify(metadata.get("authorization", ""), peer)
+        except Failure as failure:
+            if self._authenticator is None or failure.code is not Code.UNAUTHENTICATED:
+                raise
+            verified = None
+        if self._authenticator:
+            verified = await self._ask(
+                self._authenticator, metadata, replace(peer(), principal=verified)
+            )
+        if verified is None:
+            raise Failure(Code.UNAUTHENTICATED, "The credentials were not accepted.")
+        return verified
+
+    def spend(self, principal: Principal, calls: int) -> None:
+        """Counts calls against the caller's rate, or raises `Overloaded`."""
+        self._rate.spend((principal.tenant, principal.subject), calls)
+
+    async def _verify(self, authorization: str, peer: Callable[[], Peer]) -> Principal | None:
+        if not self._takes_tokens:
+            names = peer().certificate_names
+            return Principal(names[0]) if names else None
+        scheme, _, token = authorization.strip().partition(" ")
+        if scheme.lower() != "bearer" or not (token := token.strip()):
+            raise Failure(Code.UNAUTHENTICATED, "Send the metadata `authorization: Bearer TOKEN`.")
+        if principal := self._keys.find(token):
+            return principal
+        return await self._jwt.verify(token) if self._jwt and token.count(".") == 2 else None
+
+    async def _ask(
+        self, authenticator: Authenticator, metadata: Mapping[str, str], peer: Peer
+    ) -> Principal | None:
+        thread = Lease(self._pool)
+        try:
+            async with asyncio.timeout(_AUTHENTICATOR_SECONDS):
+                if inspect.iscoroutinefunction(authenticator):
+                    answer = authenticator(metadata, peer)
+                else:
+                    answer = await thread.run(lambda: authenticator(metadata, peer))
+                principal = await answer if inspect.isawaitable(answer) else answer
+            if not isinstance(principal, Principal | None):
+                raise TypeError(f"It returned a {type(principal).__name__}, not a Principal.")
+            return principal
+        except Failure:
+            raise
+        except Exception as error:
+            raise conceal(error, Code.INTERNAL, "The app's authenticator failed.") from error
+        finally:
+            thread.release()
+
+    def close(self) -> None:
+        self._pool.executor.shutdown(wait=False)

@@ -1,0 +1,41 @@
+import re
+
+import pytest
+
+from tests.support import ROOT
+from toolwire import App, Server, StartupError
+from toolwire.settings import Settings
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "words"),
+    [
+        ("TOOLWIRE_API_KEY", "hunter2", "TOOLWIRE_API_KEY is not a setting. Did you mean api_keys"),
+        ("TOOLWIRE_PORT", "http", "port (TOOLWIRE_PORT): Input should be a valid integer"),
+        ("TOOLWIRE_TOOL_TIMEOUT", "nan", "TOOLWIRE_TOOL_TIMEOUT"),
+        ("TOOLWIRE_TLS_CERT", "absent.pem", "TOOLWIRE_TLS_CERT"),
+        ("TOOLWIRE_JWT_ISSUER", "issuer", "TOOLWIRE_JWKS_URL) must be too"),
+        ("TOOLWIRE_JWKS_URL", "http://issuer.example/keys", "must be an https address"),
+    ],
+)
+def test_mistyped_variable_names_itself(monkeypatch, variable, value, words):
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(StartupError, match=re.escape(words)) as raised:
+        Server(App("test"))
+    assert "hunter2" not in str(raised.value)
+
+
+def test_mistyped_keyword_names_itself():
+    with pytest.raises(StartupError, match=r"prot is not a setting\. Did you mean port"):
+        Server(App("test"), prot=1)
+
+
+def test_unrelated_variable_is_only_a_warning(monkeypatch, caplog):
+    monkeypatch.setenv("TOOLWIRE_BUILD", "7")
+    Server(App("test"))
+    assert "TOOLWIRE_BUILD is not a setting" in caplog.text
+
+
+def test_every_setting_is_documented():
+    page = (ROOT / "docs/deployment.md").read_text()
+    assert [name for name in Settings.model_fields if f"`{name}`" not in page] == []
