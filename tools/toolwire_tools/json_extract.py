@@ -127,6 +127,8 @@ def _bad_path(rest: str) -> ToolError:
 
 def _read_document(text: str) -> Any:
     text = text.removeprefix("\ufeff")
+    if fenced := re.fullmatch(r"(?is)(\s*```(?:json)?)(.*)```", text.rstrip()):
+        text = re.sub(r"\S", " ", fenced[1]) + fenced[2]  # Spaces keep the positions true.
     try:
         document = json.loads(text, parse_int=_Numeral, parse_float=_Numeral)
         _check_landmarks(text)
@@ -207,4 +209,6 @@ def _number(numeral: str) -> int | float | None:
         return None
     # 0.10000000000000001 is how some programs write the float 0.1.
     spellings = (repr(number), f"{number:.17g}")
-    return number if Decimal(numeral) in map(Decimal, spellings) else None
+    if (exact := Decimal(numeral)) in map(Decimal, spellings):
+        return number
+    return int(exact) if exact == exact.to_integral_value() else None

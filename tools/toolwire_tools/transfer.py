@@ -5,10 +5,12 @@ environment, logs no URL, and lets `http_get` choose the address that a connecti
 """
 
 import asyncio
+import logging
 import ssl
 import zlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
@@ -17,6 +19,11 @@ import httpx
 
 if TYPE_CHECKING:
     import httpcore
+
+# At DEBUG httpcore logs a response's headers, and a Location can repeat the key in a URL. The
+# filter drops only the records of these tools' own exchanges.
+_exchanging = ContextVar("exchanging", default=False)
+logging.getLogger("httpcore.http11").addFilter(lambda _: not _exchanging.get())
 
 
 class TransferFailed(Exception):
@@ -60,6 +67,7 @@ async def exchange(
         scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path
     )
     sent = {"Host": url.netloc.decode(), "User-Agent": "toolwire", "Accept-Encoding": "gzip"}
+    token = _exchanging.set(True)
     try:
         async with pool.stream(
             method, target, headers=[*(sent | headers).items()], content=content
@@ -71,6 +79,8 @@ async def exchange(
         raise TransferFailed(_network_fault(error)) from None
     except (httpcore.ProtocolError, ssl.SSLError):
         raise TransferFailed("the response was cut short, or is not HTTP") from None
+    finally:
+        _exchanging.reset(token)
 
 
 @cache

@@ -21,6 +21,7 @@ def _formula(formula: Callable[[Any, Any], Any]) -> Callable[[Number], Number]:
 
 _sin = _formula(lambda iv, x: iv.sin(x))
 _cos = _formula(lambda iv, x: iv.cos(x))
+_cosh = _formula(lambda iv, x: (numbers.bounded_exp(iv, abs(x)) + iv.exp(-abs(x))) / 2)
 
 
 def _sqrt(x: Number) -> Number:
@@ -130,8 +131,8 @@ FUNCTIONS: dict[str, Callable[..., Number]] = {
     "acos": lambda x: _atan2(_other_side(x), x),
     "atan": lambda x: _atan2(x, _ONE),
     "atan2": _atan2,
-    "sinh": _formula(lambda iv, x: (numbers.bounded_exp(iv, x) - iv.exp(-x)) / 2),
-    "cosh": _formula(lambda iv, x: (numbers.bounded_exp(iv, x) + iv.exp(-x)) / 2),
+    "sinh": lambda x: numbers.multiply(_cosh(x), _tanh(x)),
+    "cosh": _cosh,
     "tanh": _tanh,
     "radians": _formula(lambda iv, x: x * iv.pi / 180),
     "degrees": _formula(lambda iv, x: x * 180 / iv.pi),

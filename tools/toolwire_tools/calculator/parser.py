@@ -66,7 +66,10 @@ def _refuse_ambiguity(expression: str) -> None:
     # max(1,200) has two arguments, but max(1,000) and max(1,200, 900) hold grouped digits.
     grouped = r"\d,\d{3}(?!\d)" if re.search(r",\s", expression) else r"\d,0\d\d(?!\d)"
     if found := re.search(grouped, expression):
-        raise _invalid(f"The comma at position {found.start() + 2} splits a number. {_COMMAS}")
+        raise _invalid(
+            f"The comma at position {found.start() + 2} seems to split a number. {_COMMAS} "
+            "Put a space after a comma between arguments."
+        )
 
 
 class _Parser:

@@ -34,7 +34,7 @@ _PIECE = re.compile(rf"(?P<literal>{_LITERAL})|(?P<run>([A-JL-Za-z])\3*|K)|.", r
 _ALIASES = {"YYYY": "yyyy", "YY": "yy", "DD": "dd"}
 
 # The C library's own strftime differs between systems and follows the locale.
-_DIRECTIVE = re.compile(r"%(-?)(:z|.?)", re.DOTALL)
+_DIRECTIVE = re.compile(r"%(-?)(:z|.?)|(?<=%[A-Za-z])Z\b", re.DOTALL)
 _DIRECTIVES = {
     "a": "ddd",
     "A": "dddd",
@@ -70,7 +70,8 @@ def format_moment(moment: datetime, pattern: str) -> str:
         return _custom(moment.astimezone(UTC) if pattern in "rRu" else moment, _STANDARD[pattern])
     if re.fullmatch(r"%[dfFghHKmMstyz]", pattern):  # How .NET asks for one field alone.
         return _field(moment, pattern[1])
-    if re.search(r"%[-:]?[A-Za-z]", re.sub(_LITERAL, " ", pattern)):
+    # A % in .NET's quotes is text, but the apostrophe of "It's %H" opens no quote.
+    if re.search(r"%[-:]?[A-Za-z]", re.sub(rf"(?!(?<=\w)')(?:{_LITERAL})", " ", pattern)):
         return _DIRECTIVE.sub(lambda found: _directive(moment, found), pattern)
     return _custom(moment, pattern)
 
@@ -134,6 +135,8 @@ def _offset(moment: datetime, length: int) -> str:
 def _directive(moment: datetime, found: re.Match[str]) -> str:
     unpadded, letter = found.groups()
     match letter:
+        case None:  # The Z of %H:%M:%SZ.
+            text = _field(moment, "Z")
         case _ if letter in _DIRECTIVES:
             text = _custom(moment, _DIRECTIVES[letter])
         case "G" | "j" | "u" | "U" | "V" | "w" | "W" | "z" | "Z":  # The same everywhere.

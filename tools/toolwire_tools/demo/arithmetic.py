@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from toolwire_tools.calculator.functions import CONSTANTS, FUNCTIONS
 
+_MAX_QUESTION = 500  # The patterns below take quadratic time on a long run of digits.
 _NUMBER = r"\d+(?:[.,]\d+)*"
 _REWRITES = {
     # Quoted text and dates hold no sums.
-    r'"[^"]*"|\b\d{4}-\d\d(?:-\d\d)?\b|\b20\d\d-20\d\d\b|\b\d\d?/\d\d?/\d{4}\b': ";",
+    r'"[^"]*"|\b\d{4}-\d\d(?:-\d\d)?\b|\b20\d\d-20\d\d\b|\b(?:\d\d?/){1,2}20\d\d\b': ";",
     rf"({_NUMBER}) ?(?:%|percent) of\b": r"\1 / 100 *",
     rf"square root of (-?{_NUMBER})": r"sqrt(\1)",
     r"\bplus\b": "+",
@@ -26,8 +27,9 @@ _PIECE = (
 
 
 def sums_in(question: str) -> Iterator[str]:
+    question = question[:_MAX_QUESTION]
     for pattern, replacement in _REWRITES.items():
         question = re.sub(pattern, replacement, question, flags=re.IGNORECASE)
-    for run in re.findall(rf"(?:(?:{_PIECE}) *)+", question[:2000]):
+    for run in re.findall(rf"(?:(?:{_PIECE}) *)+", question):
         if re.search(r"[\w)] *[-+*/^%][-+*( ]*[\w.]|[a-z]\d*\(", run):
             yield run.strip()

@@ -52,7 +52,7 @@ class HttpGetTool(Tool[HttpGetInput, HttpGetOutput]):
         try:
             async with asyncio.timeout(self._options.timeout):
                 page = await fetch(input.url, self._options, self._resolver)
-                text = await text_of(page, input.max_chars)
+                text, truncated = await text_of(page, input.max_chars)
         except TimeoutError:
             raise ToolError(
                 f"The page took more than {self._options.timeout:g} s. Try another, or try later.",
@@ -63,6 +63,6 @@ class HttpGetTool(Tool[HttpGetInput, HttpGetOutput]):
             url=page.url,
             status=page.status,
             content_type=page.media_type,
-            text=text[: input.max_chars],
-            truncated=page.cut or len(text) > input.max_chars,
+            text=text,
+            truncated=truncated,
         )

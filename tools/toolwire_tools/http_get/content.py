@@ -35,8 +35,8 @@ def require_text_type(media_type: str, status: int) -> None:
         raise _binary(media_type, status)
 
 
-async def text_of(page: Page, max_chars: int) -> str:
-    """The text, or enough of it to show that it is longer than `max_chars`."""
+async def text_of(page: Page, max_chars: int) -> tuple[str, bool]:
+    """Returns at most `max_chars` of text, and whether the page has more."""
     unlabelled = page.media_type in _UNLABELLED
     is_html = page.media_type in _HTML or (
         unlabelled and re.match(rb"(?i)\s*<(!doctype html|html)", page.body[:1024]) is not None
@@ -45,7 +45,8 @@ async def text_of(page: Page, max_chars: int) -> str:
     start = text[:1024]
     if "\0" in start or (unlabelled and (_CONTROL.search(start) or "\ufffd" in start)):
         raise _binary(page.media_type, page.status)
-    return await readable_text(text, max_chars) if is_html else text
+    text, unread = await readable_text(text, max_chars) if is_html else (text, False)
+    return text[:max_chars], page.cut or unread or len(text) > max_chars
 
 
 def _decode(page: Page, is_html: bool) -> str:

@@ -51,9 +51,7 @@ def _read_url(text: str, subject: str, base: httpx.URL | None = None) -> httpx.U
     except (httpx.InvalidURL, ValueError):
         raise refusal("URL_INVALID", f"{subject} has a malformed host, port or path.") from None
     if url.scheme not in ("http", "https") or not has_host:
-        raise refusal(
-            "URL_INVALID", f"{subject} does not start with https:// or http:// and a host."
-        )
+        raise refusal("URL_INVALID", f"{subject} does not start with https://host or http://host.")
     if url.userinfo:
         raise refusal("URL_INVALID", f"{subject} holds a user name or password. None is ever sent.")
     if url.port is not None and not 0 < url.port < 65536:

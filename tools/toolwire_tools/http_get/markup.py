@@ -7,6 +7,10 @@ from collections.abc import Mapping
 from lxml import etree  # type: ignore[import-untyped]
 
 _CHUNK = 4096
+# The parser searches all open elements at each end tag, so a deeper page would hold up the server.
+_MAX_DEPTH = 2000
+# The parser does not know that these are empty, and puts what follows inside them.
+_EMPTY = {"embed", "source", "track", "wbr"}
 _UNSEEN = {"script", "style", "template", "noscript", "svg", "iframe", "noembed", "noframes"}
 _PARAGRAPHS = {"title", "p", "pre", "blockquote", "table", "hr", "h1", "h2", "h3", "h4", "h5", "h6"}
 _LINES = {
@@ -28,17 +32,17 @@ def declared_charset(body: bytes) -> str:
     return ""
 
 
-async def readable_text(html: str, max_chars: int) -> str:
-    """Stops soon after `max_chars`."""
+async def readable_text(html: str, max_chars: int) -> tuple[str, bool]:
+    """Returns the text, and whether some of the page was left unread."""
     reader = _Reader()
     parser = etree.HTMLParser(target=reader, encoding="utf-8")
     source = html.encode(errors="replace") or b" "
     for start in range(0, len(source), _CHUNK):
         parser.feed(source[start : start + _CHUNK])
-        if reader.length > max_chars:
-            break
+        if reader.length > max_chars or reader.depth > _MAX_DEPTH:
+            return str(parser.close()), True
         await asyncio.sleep(0)  # Other calls run, and the time limit can end this one.
-    return str(parser.close())
+    return str(parser.close()), False
 
 
 class _Reader:
@@ -46,6 +50,7 @@ class _Reader:
 
     def __init__(self) -> None:
         self.length = 0
+        self.depth = 0
         self._parts: list[str] = []
         # What goes before the next text, if any comes.
         self._breaks = 0
@@ -55,7 +60,8 @@ class _Reader:
         self._cells = 0
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        if self._unseen_depth or tag in _UNSEEN or "hidden" in attributes:
+        self.depth += 1
+        if self._unseen_depth or tag in _UNSEEN or ("hidden" in attributes and tag not in _EMPTY):
             self._unseen_depth += 1
             return
         self._edge(tag)
@@ -73,6 +79,7 @@ class _Reader:
             self._gap += "^"
 
     def end(self, tag: str) -> None:
+        self.depth -= 1
         if self._unseen_depth:
             self._unseen_depth -= 1
             return
