@@ -37,7 +37,7 @@ def create_app(model: str | None = None, *, web_search: bool | None = None) -> A
             *([WebSearchTool] if web_search else []),
         ],
     )
-    app = App("demo", agents=[assistant])
+    app = App("demo", agents=[assistant], contract="toolwire.lock.json")
     app.provide(open_ledger, scope="app")
     return app
 
