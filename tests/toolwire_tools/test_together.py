@@ -116,4 +116,4 @@ def test_importing_the_demo_loads_no_heavy_library():
     script = "import sys, toolwire_tools.demo; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "toolwire_tools.calculator" in loaded
-    assert {"mpmath", "lxml", "httpcore", "webencodings"}.isdisjoint(loaded)
+    assert {"mpmath", "lxml", "httpx", "httpcore", "webencodings"}.isdisjoint(loaded)

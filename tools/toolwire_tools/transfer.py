@@ -13,12 +13,9 @@ from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
 
+import httpcore
 import httpx
-
-if TYPE_CHECKING:
-    import httpcore
 
 # At DEBUG httpcore logs a response's headers, and a Location can repeat the key in a URL. The
 # filter drops only the records of these tools' own exchanges.
@@ -54,15 +51,13 @@ class Response:
 
 @asynccontextmanager
 async def exchange(
-    pool: "httpcore.AsyncConnectionPool",
+    pool: httpcore.AsyncConnectionPool,
     method: str,
     url: httpx.URL,
     headers: dict[str, str],
     content: bytes | None = None,
 ) -> AsyncIterator[Response]:
     """One request, with no redirect followed. The caller sets the time limit."""
-    import httpcore
-
     target = httpcore.URL(
         scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path
     )

@@ -8,8 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import IPv6Address
 
-import httpx
-
 from toolwire import StartupError
 
 _ENTRY = re.compile(r"(\[[0-9a-fA-F:.]+\]|(?:\*\.)?[\w.-]+)(?::([0-9]{1,5}))?")
@@ -65,6 +63,8 @@ class Resolver:
 
 
 def _host_and_port(entry: str) -> tuple[str, int | None]:
+    import httpx  # Slow to load, and an app with no allowed_hosts may never need it.
+
     with suppress(ValueError):
         return str(IPv6Address(entry)), None
     if found := _ENTRY.fullmatch(entry):

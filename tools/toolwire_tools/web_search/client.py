@@ -5,10 +5,11 @@ import json
 import re
 import urllib.request
 from collections.abc import AsyncIterator
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from contextlib import asynccontextmanager, suppress
+from typing import Any
 from urllib.parse import quote_plus
 
+import httpcore
 import httpx
 
 from toolwire import StartupError, ToolError
@@ -16,9 +17,6 @@ from toolwire_tools.messages import refusal
 from toolwire_tools.transfer import TransferFailed, exchange, tls_context
 from toolwire_tools.web_search.options import WebSearchOptions
 from toolwire_tools.web_search.providers import PROVIDERS, Request, SearchResult
-
-if TYPE_CHECKING:
-    import httpcore
 
 _MAX_REPLY_BYTES = 5_000_000
 # Brave's smallest plan allows one request a second, so a second page has to wait its turn.
@@ -28,7 +26,7 @@ _MAX_WAITS = 2
 
 class SearchClient:
     def __init__(
-        self, options: WebSearchOptions, base_url: httpx.URL, pool: "httpcore.AsyncConnectionPool"
+        self, options: WebSearchOptions, base_url: httpx.URL, pool: httpcore.AsyncConnectionPool
     ) -> None:
         self._options = options
         self._provider = PROVIDERS[options.provider]
@@ -128,12 +126,8 @@ class SearchClient:
         return words.replace(key, "[key]").replace(quote_plus(key), "[key]")
 
 
-async def open_search_client(
-    options: WebSearchOptions | None = None,
-) -> AsyncIterator[SearchClient]:
-    import httpcore
-
-    options = options or WebSearchOptions()
+@asynccontextmanager
+async def open_client(options: WebSearchOptions) -> AsyncIterator[SearchClient]:
     base_url = _checked_base_url(options)
     async with httpcore.AsyncConnectionPool(
         ssl_context=await asyncio.to_thread(tls_context),
@@ -164,9 +158,7 @@ def _checked_base_url(options: WebSearchOptions) -> httpx.URL:
     raise StartupError(f"WebSearchTool's base URL must look like {provider.base_url}.")
 
 
-def _proxy_for(url: httpx.URL) -> "httpcore.Proxy | None":
-    import httpcore
-
+def _proxy_for(url: httpx.URL) -> httpcore.Proxy | None:
     address = urllib.request.getproxies().get(url.scheme)
     if not address or urllib.request.proxy_bypass(url.host):
         return None
