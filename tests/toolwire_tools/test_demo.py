@@ -1,10 +1,12 @@
+import json
 from datetime import UTC, datetime
 
 import pytest
 
 from tests.support import bodies, events_of
+from tests.support.processes import DEMO, toolwire
 from toolwire_client import ToolExecutionFailed
-from toolwire_tools.demo import app
+from toolwire_tools.demo import app, create_app
 
 
 @pytest.fixture
@@ -51,3 +53,16 @@ async def test_assistant_words_its_answer_from_real_results(client):
     assert len(bodies(events, "tool_call_completed")) == 2
     for words in ("Scripted", "4.0 °C", "€550.75"):
         assert words in events[-1].run_completed.text
+
+
+@pytest.mark.parametrize("env", [{}, {"BRAVE_API_KEY": "unused"}])
+def test_contract_is_current_with_and_without_web_search(env):
+    result = toolwire("check", DEMO, env=env)
+    assert result.returncode == 0, result.stderr
+
+
+def test_both_forms_of_the_demo_number_their_fields_alike():
+    locks = (create_app(web_search=on).contract for on in (False, True))
+    plain, searching = (json.loads(lock.read_text()) for lock in locks)
+    del searching["tools"]["web_search"]
+    assert plain["tools"] == searching["tools"]

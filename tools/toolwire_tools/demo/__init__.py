@@ -37,7 +37,9 @@ def create_app(model: str | None = None, *, web_search: bool | None = None) -> A
             *([WebSearchTool] if web_search else []),
         ],
     )
-    app = App("demo", agents=[assistant], contract="toolwire.lock.json")
+    # A lock for each form of the app, so that `toolwire check` and `proto` work with a key or none.
+    contract = "with-web-search.lock.json" if web_search else "toolwire.lock.json"
+    app = App("demo", agents=[assistant], contract=contract)
     app.provide(open_ledger, scope="app")
     return app
 
