@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo serve test test-all test-live lint format generate check-generated lock
+.PHONY: demo serve test test-all test-live soak lint format generate check-generated lock
 
 demo: .venv/.runtime  ## Serve the demo app, call a tool, stream a run and print its trace.
 	$(BIN)/toolwire demo
@@ -18,6 +18,9 @@ test-all: test  ## Those, and the tests that need other toolchains and servers.
 
 test-live: .venv/.dev  ## Slow tests against real programs. They install what they need.
 	$(BIN)/pytest -m live
+
+soak: .venv/.dev  ## Over 100,000 calls and 2,000 runs, then a check for leaks. Linux only.
+	$(BIN)/python -m tests.soak
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

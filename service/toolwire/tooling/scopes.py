@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import dishka
 
-from toolwire.errors import Problems
+from toolwire.errors import Problems, StartupError
 from toolwire.telemetry.logs import logger
 from toolwire.tooling.factories import Factory, Need
 from toolwire.tooling.graph import BUILT_IN, Graph
@@ -173,7 +173,8 @@ class Services:
                     await self._container.get(self.keys[factory.provides])
                 except Exception as error:
                     logger.debug("%s failed.", factory.name, exc_info=True)
-                    problems.add(f"{factory.name} failed: {type(error).__name__}: {error}")
+                    cause = f"{factory.name} failed: {type(error).__name__}: {error}"
+                    problems.add(str(error) if isinstance(error, StartupError) else cause)
                     failed.add(factory.provides)
         problems.raise_if_any()
 
