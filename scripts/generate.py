@@ -1,7 +1,8 @@
-"""Generates the Python message classes from protos/."""
+"""Generates the committed code from protos/: Python's messages, and Go's messages and stubs."""
 
 import re
 import shutil
+import subprocess
 import sys
 import tempfile
 from importlib.resources import files
@@ -10,21 +11,41 @@ from pathlib import Path
 from grpc_tools import protoc
 
 ROOT = Path(__file__).resolve().parent.parent
-TARGET = ROOT / "clients/python/toolwire_client/v1"
+PYTHON = ROOT / "clients/python/toolwire_client/v1"
+GO = ROOT / "clients/go/toolwirev1"
 
 
 def main() -> None:
+    generate_python()
+    if shutil.which("go"):
+        generate_go()
+    else:
+        print(f"Go is not on PATH, so {GO.relative_to(ROOT)} was not regenerated.", file=sys.stderr)
+
+
+def generate_go() -> None:
+    buf = Path(sys.executable).with_name("buf")
+    template = GO.parent / "buf.gen.yaml"
+    with tempfile.TemporaryDirectory() as out:
+        command = [buf, "generate", ROOT / "protos", "--template", template]
+        if subprocess.run([str(part) for part in command], cwd=out).returncode:
+            sys.exit("buf failed.")
+        shutil.rmtree(GO, ignore_errors=True)
+        shutil.copytree(Path(out, "gen/toolwire/v1"), GO)
+
+
+def generate_python() -> None:
     sources = sorted(str(path) for path in (ROOT / "protos").rglob("*.proto"))
     includes = [f"-I{ROOT / 'protos'}", f"-I{files('grpc_tools') / '_proto'}"]
     with tempfile.TemporaryDirectory() as out:
         if protoc.main(["protoc", *includes, f"--python_out={out}", f"--pyi_out={out}", *sources]):
             sys.exit("protoc failed.")
-        shutil.rmtree(TARGET, ignore_errors=True)
-        TARGET.mkdir()
+        shutil.rmtree(PYTHON, ignore_errors=True)
+        PYTHON.mkdir()
         modules = sorted(Path(out, "toolwire/v1").iterdir())
         for module in modules:
-            (TARGET / module.name).write_text(relocate(module.read_text()))
-        (TARGET / "__init__.py").write_text(index([m for m in modules if m.suffix == ".pyi"]))
+            (PYTHON / module.name).write_text(relocate(module.read_text()))
+        (PYTHON / "__init__.py").write_text(index([m for m in modules if m.suffix == ".pyi"]))
 
 
 def relocate(code: str) -> str:

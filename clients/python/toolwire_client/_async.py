@@ -1,6 +1,6 @@
 """The asyncio client."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
 from contextlib import aclosing, asynccontextmanager
 from typing import Any, Self, Unpack
 
@@ -8,7 +8,7 @@ import grpc
 from google.protobuf.message import Message
 
 from toolwire_client import _shared, v1
-from toolwire_client._shared import Arguments, CallOptions, Output
+from toolwire_client._shared import Arguments, CallOptions, Output, StubT
 from toolwire_client.errors import ToolwireError, from_rpc_error
 
 
@@ -115,6 +115,19 @@ class AsyncClient(AsyncCalls):
 
     async def close(self) -> None:
         await self.channel.close()
+
+    def typed(self, stub: Callable[[Any], StubT]) -> StubT:
+        """Builds the generated stub of an app's typed service.
+
+        Its methods take a request and the options of `invoke`, and raise the same exceptions.
+        """
+        return stub(_shared.StubChannel(self.channel, self._typed))
+
+    async def _typed(self, rpc: Any, request: Message, options: CallOptions) -> Any:
+        try:
+            return await _shared.send(rpc, request, self._defaults | options)
+        except grpc.RpcError as error:
+            raise from_rpc_error(error) from None
 
     async def _unary(self, request: Message, options: CallOptions) -> Any:
         try:

@@ -1,8 +1,8 @@
 """All that the two clients do, apart from waiting."""
 
 import json
-from collections.abc import Iterable, Mapping
-from typing import Any, Protocol, TypedDict
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Protocol, TypedDict, TypeVar, Unpack
 
 import grpc
 import pydantic_core
@@ -18,6 +18,7 @@ DEFAULT_ADDRESS = "127.0.0.1:50051"
 # A dict, a pydantic model, a dataclass, or JSON text to send as it is.
 Arguments = object
 Output = dict[str, Any]
+StubT = TypeVar("StubT")
 
 _METHODS = {
     method.input_type.full_name: method
@@ -47,16 +48,35 @@ class _Channel(Protocol):
 
 def start(channel: _Channel, request: Message, defaults: CallOptions, options: CallOptions) -> Any:
     """Makes the RPC that takes this type of request."""
-    if unknown := options.keys() - CallOptions.__optional_keys__:
-        raise TypeError(f"Unknown options: {', '.join(sorted(unknown))}.")
-    options = defaults | options
     method = _METHODS[request.DESCRIPTOR.full_name]
-    send = (channel.unary_stream if method.server_streaming else channel.unary_unary)(
+    rpc = (channel.unary_stream if method.server_streaming else channel.unary_unary)(
         f"/{method.containing_service.full_name}/{method.name}",
         type(request).SerializeToString,
         message_factory.GetMessageClass(method.output_type).FromString,
     )
-    return send(request, timeout=options.get("timeout"), metadata=tuple(metadata(options).items()))
+    return send(rpc, request, defaults | options)
+
+
+def send(rpc: Callable[..., Any], request: Message, options: CallOptions) -> Any:
+    if unknown := options.keys() - CallOptions.__optional_keys__:
+        raise TypeError(f"Unknown options: {', '.join(sorted(unknown))}.")
+    return rpc(request, timeout=options.get("timeout"), metadata=tuple(metadata(options).items()))
+
+
+class StubChannel:
+    """Stands in for a generated stub's channel, so that `call` makes each of its RPCs."""
+
+    def __init__(self, channel: _Channel, call: Callable[[Any, Message, CallOptions], Any]) -> None:
+        self._channel = channel
+        self._call = call
+
+    def unary_unary(self, *method: Any, **codecs: Any) -> Callable[..., Any]:
+        rpc = self._channel.unary_unary(*method, **codecs)
+
+        def call(request: Message, **options: Unpack[CallOptions]) -> Any:
+            return self._call(rpc, request, options)
+
+        return call
 
 
 def metadata(options: CallOptions) -> dict[str, str]:

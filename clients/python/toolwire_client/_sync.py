@@ -1,6 +1,6 @@
 """The blocking client."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any, Self, Unpack
 
@@ -8,7 +8,7 @@ import grpc
 from google.protobuf.message import Message
 
 from toolwire_client import _shared, v1
-from toolwire_client._shared import Arguments, CallOptions, Output
+from toolwire_client._shared import Arguments, CallOptions, Output, StubT
 from toolwire_client.errors import ToolwireError, from_rpc_error
 
 
@@ -57,6 +57,13 @@ class Client:
 
     def close(self) -> None:
         self.channel.close()
+
+    def typed(self, stub: Callable[[Any], StubT]) -> StubT:
+        """Builds the generated stub of an app's typed service.
+
+        Its methods take a request and the options of `invoke`, and raise the same exceptions.
+        """
+        return stub(_shared.StubChannel(self.channel, self._typed))
 
     def list_tools(self, *, agent: str = "", **options: Unpack[CallOptions]) -> list[v1.Tool]:
         return self._list(v1.ListToolsRequest(agent=agent), "tools", options)
@@ -113,6 +120,12 @@ class Client:
     def _unary(self, request: Message, options: CallOptions) -> Any:
         try:
             return _shared.start(self.channel, request, self._defaults, options)
+        except grpc.RpcError as error:
+            raise from_rpc_error(error) from None
+
+    def _typed(self, rpc: Any, request: Message, options: CallOptions) -> Any:
+        try:
+            return _shared.send(rpc, request, self._defaults | options)
         except grpc.RpcError as error:
             raise from_rpc_error(error) from None
 

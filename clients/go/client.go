@@ -1,0 +1,122 @@
+// Package toolwire is the Go client of Toolwire.
+//
+// A call takes its deadline, its cancellation and its trace from its context.
+// Package toolwirev1 holds the wire messages.
+package toolwire
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+
+	"toolwire/toolwirev1"
+)
+
+// Options configures a connection. The zero value is plain text with no token.
+type Options struct {
+	// TLS turns encryption on. An empty config trusts the system's roots.
+	TLS *tls.Config
+	// Token is the bearer token of every call that has no [Token] of its own.
+	Token string
+	// DialOptions go to gRPC as they are.
+	DialOptions []grpc.DialOption
+}
+
+// Client is a connection to a server. It is safe for concurrent use.
+type Client struct {
+	conn   *grpc.ClientConn
+	tools  toolwirev1.ToolServiceClient
+	agents toolwirev1.AgentServiceClient
+}
+
+// NewClient returns a client of the server at "host:port". It connects at the first call.
+func NewClient(address string, options Options) (*Client, error) {
+	security := insecure.NewCredentials()
+	if options.TLS != nil {
+		security = credentials.NewTLS(options.TLS)
+	}
+	conn, err := grpc.NewClient(address, append([]grpc.DialOption{
+		grpc.WithTransportCredentials(security),
+		grpc.WithDefaultCallOptions(Token(options.Token)),
+		grpc.WithChainUnaryInterceptor(interceptUnary),
+		grpc.WithChainStreamInterceptor(interceptStream),
+	}, options.DialOptions...)...)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{conn, toolwirev1.NewToolServiceClient(conn), toolwirev1.NewAgentServiceClient(conn)}, nil
+}
+
+// Conn is the connection to give to generated stubs, such as an app's typed service.
+// Their calls carry the token and the trace context, and fail with an [*Error].
+func (c *Client) Conn() grpc.ClientConnInterface { return c.conn }
+
+// Close ends the connection and cancels the calls on it.
+func (c *Client) Close() error { return c.conn.Close() }
+
+// Invoke calls a tool by name. It encodes arguments and decodes into output as encoding/json
+// does, and either may be nil. A number decoded into an interface is a [json.Number], which
+// keeps every digit.
+func (c *Client) Invoke(ctx context.Context, name string, arguments, output any, opts ...grpc.CallOption) error {
+	encoded, err := json.Marshal(arguments)
+	if err != nil {
+		return fmt.Errorf("toolwire: encoding the arguments of %q: %w", name, err)
+	}
+	request := &toolwirev1.InvokeToolRequest{Name: name}
+	if text := string(encoded); text != "null" {
+		request.ArgumentsJson = text
+	}
+	response, err := c.tools.InvokeTool(ctx, request, opts...)
+	if err != nil || output == nil {
+		return err
+	}
+	decoder := json.NewDecoder(strings.NewReader(response.OutputJson))
+	decoder.UseNumber()
+	if err := decoder.Decode(output); err != nil {
+		return fmt.Errorf("toolwire: %q ran, but its output does not fit %T: %w", name, output, err)
+	}
+	return nil
+}
+
+// ListTools returns all the tools that the caller may use, in name order.
+func (c *Client) ListTools(ctx context.Context, opts ...grpc.CallOption) ([]*toolwirev1.Tool, error) {
+	return allPages(func(token string) ([]*toolwirev1.Tool, string, error) {
+		page, err := c.tools.ListTools(ctx, &toolwirev1.ListToolsRequest{PageToken: token}, opts...)
+		return page.GetTools(), page.GetNextPageToken(), err
+	})
+}
+
+// ListAgents returns all the agents that the caller may run, in name order.
+func (c *Client) ListAgents(ctx context.Context, opts ...grpc.CallOption) ([]*toolwirev1.Agent, error) {
+	return allPages(func(token string) ([]*toolwirev1.Agent, string, error) {
+		page, err := c.agents.ListAgents(ctx, &toolwirev1.ListAgentsRequest{PageToken: token}, opts...)
+		return page.GetAgents(), page.GetNextPageToken(), err
+	})
+}
+
+// Run returns a run of an agent, which starts when it is first read.
+func (c *Client) Run(ctx context.Context, request *toolwirev1.RunAgentRequest, opts ...grpc.CallOption) *Run {
+	return &Run{source: receive(ctx, func(ctx context.Context) (eventStream, error) {
+		return c.agents.RunAgent(ctx, request, opts...)
+	})}
+}
+
+func allPages[T any](fetch func(token string) ([]T, string, error)) ([]T, error) {
+	var all []T
+	for token := ""; ; {
+		items, next, err := fetch(token)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, items...)
+		if token = next; token == "" {
+			return all, nil
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package toolwire
+
+import (
+	"context"
+	"io"
+	"iter"
+
+	"google.golang.org/grpc"
+
+	"toolwire/toolwirev1"
+)
+
+// Run is one run of an agent. Range over Events if you want them, then call Result.
+// It is not safe for concurrent use: to stop it from elsewhere, cancel its context.
+type Run struct {
+	source iter.Seq2[*toolwirev1.RunEvent, error] // nil once it has been read
+	last   *toolwirev1.RunEvent
+	err    error
+}
+
+// Events yields the run's events in order, once. Leaving the loop early cancels the run.
+// The loop also ends when the call fails, which [Run.Result] then reports.
+func (r *Run) Events() iter.Seq[*toolwirev1.RunEvent] {
+	return func(yield func(*toolwirev1.RunEvent) bool) {
+		source := r.source
+		if source == nil {
+			return
+		}
+		r.source = nil
+		for event, err := range source {
+			if r.err = err; err != nil {
+				return
+			}
+			if r.last = event; !yield(event) {
+				return
+			}
+		}
+	}
+}
+
+// Result reads to the end, and returns the answer or an [*Error].
+func (r *Run) Result() (*toolwirev1.RunCompleted, error) {
+	for range r.Events() {
+	}
+	switch {
+	case r.last.GetRunCompleted() != nil:
+		return r.last.GetRunCompleted(), nil
+	case r.last.GetRunFailed() != nil:
+		return nil, fromMessage(r.last.GetRunFailed().GetError())
+	case r.err != nil:
+		return nil, r.err
+	}
+	return nil, &Error{Code: Cancelled, Reason: "CANCELLED", Message: "The run was left early."}
+}
+
+type eventStream = grpc.ServerStreamingClient[toolwirev1.RunEvent]
+
+// receive opens a stream when the sequence is read, and cancels it when the reader stops.
+func receive(ctx context.Context, open func(context.Context) (eventStream, error)) iter.Seq2[*toolwirev1.RunEvent, error] {
+	return func(yield func(*toolwirev1.RunEvent, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		stream, err := open(ctx)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for {
+			event, err := stream.Recv()
+			if err == io.EOF || !yield(event, err) || err != nil {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package toolwire.client;
+
+import io.grpc.Context;
+import io.grpc.Status;
+import java.util.Iterator;
+import java.util.function.Supplier;
+import toolwire.v1.RunCompleted;
+import toolwire.v1.RunEvent;
+
+/**
+ * A run's events, which can be read once. A failed run ends with a {@code run_failed} event; only
+ * {@link #result} throws for it. Any thread may close a run, and one at a time may read it.
+ */
+public final class Run implements Iterable<RunEvent>, AutoCloseable {
+  private final Context.CancellableContext context = Context.current().withCancellation();
+  private final Iterator<RunEvent> events;
+  private RunEvent last = RunEvent.getDefaultInstance();
+
+  Run(Supplier<Iterator<RunEvent>> source) {
+    // A call belongs to the context that is current when it starts.
+    var previous = context.attach();
+    try {
+      events = source.get();
+    } finally {
+      context.detach(previous);
+    }
+  }
+
+  @Override
+  public Iterator<RunEvent> iterator() {
+    return new Iterator<>() {
+      @Override
+      public boolean hasNext() {
+        return ToolwireClient.call(events::hasNext);
+      }
+
+      @Override
+      public RunEvent next() {
+        last = ToolwireClient.call(events::next);
+        return last;
+      }
+    };
+  }
+
+  /** Reads to the end, and returns the answer or throws the run's error. */
+  public RunCompleted result() {
+    var rest = iterator();
+    while (!last.hasRunCompleted() && !last.hasRunFailed() && rest.hasNext()) {
+      rest.next();
+    }
+    if (last.hasRunCompleted()) {
+      return last.getRunCompleted();
+    }
+    if (last.hasRunFailed()) {
+      throw new ToolwireException(last.getRunFailed().getError(), "", null);
+    }
+    var status = Status.CANCELLED.withDescription("The run was left early.");
+    throw ToolwireException.from(status.asException());
+  }
+
+  /** Cancels the run, unless it has ended. */
+  @Override
+  public void close() {
+    context.close();
+  }
+}

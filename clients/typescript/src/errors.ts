@@ -1,0 +1,92 @@
+import { create, type MessageInitShape } from "@bufbuild/protobuf";
+import { durationMs } from "@bufbuild/protobuf/wkt";
+import { Code, type ConnectError } from "@connectrpc/connect";
+
+import {
+  BadRequestSchema,
+  ErrorInfoSchema,
+  RetryInfoSchema,
+} from "./gen/google/rpc/error_details_pb.js";
+import * as v1 from "./v1.js";
+
+/** A kind of failure. The set is open: treat a code you do not know as a failure. */
+export type ErrorCode =
+  | "ToolNameRequired"
+  | "ToolNotFound"
+  | "ToolInputInvalid"
+  | "ToolExecutionFailed"
+  | "ToolTimedOut"
+  | "ToolApprovalRequired"
+  | "AgentNotFound"
+  | "InputRequired"
+  | "ModelKeyMissing"
+  | "ModelFailed"
+  | "RunLimitExceeded"
+  | "OutputInvalid"
+  | "RunCancelled"
+  | "InvalidRequest"
+  | "Unauthenticated"
+  | "PermissionDenied"
+  | "Overloaded"
+  | "Unavailable"
+  | "Internal"
+  | "DeadlineExceeded"
+  | "Cancelled"
+  | (string & {});
+
+/** A call or a run failed. For a failed RPC, `cause` is the ConnectError. */
+export class ToolwireError extends Error {
+  override readonly name = "ToolwireError";
+  readonly code: ErrorCode;
+  /** A finer cause in upper snake case, such as "ORDER_NOT_FOUND". */
+  readonly reason: string;
+  /** The fields at fault. */
+  readonly violations: readonly v1.Violation[];
+  /** The least time to wait before another try, where one may help. */
+  readonly retryAfterMs: number | undefined;
+  /** Identifies a tool call in the server's logs and spans. */
+  readonly callId: string;
+
+  constructor(
+    init: MessageInitShape<typeof v1.ErrorSchema> | undefined,
+    options: ErrorOptions & { callId?: string } = {},
+  ) {
+    const error = create(v1.ErrorSchema, init);
+    super(error.message, options);
+    this.code = error.code;
+    this.reason = error.reason;
+    this.violations = error.violations;
+    this.retryAfterMs = error.retryAfter && durationMs(error.retryAfter);
+    this.callId = options.callId ?? "";
+  }
+}
+
+/** Reads a failed RPC. One that never reached Toolwire gets its status's name as its code. */
+export function fromRpc(cause: ConnectError): ToolwireError {
+  const info = cause.findDetails(ErrorInfoSchema).find(({ domain }) => domain === "toolwire");
+  const code = info?.metadata["code"] ?? statusName(cause);
+  const prefix = `${code}: `;
+  const text = cause.rawMessage;
+  const error = {
+    code,
+    reason: info?.reason ?? code.replace(/\B[A-Z]/g, "_$&").toUpperCase(),
+    message: text.startsWith(prefix) ? text.slice(prefix.length) : text,
+    violations: cause
+      .findDetails(BadRequestSchema)
+      .flatMap((request) => request.fieldViolations)
+      .map(({ field, description }) => ({ field, description })),
+    retryAfter: cause.findDetails(RetryInfoSchema)[0]?.retryDelay,
+  };
+  return new ToolwireError(error, { cause, callId: info?.metadata["call_id"] });
+}
+
+function statusName(error: ConnectError): string {
+  if (error.code === Code.Canceled) {
+    return "Cancelled";
+  }
+  // Connect reports a failed handshake or a dropped connection as Internal or Aborted, with
+  // Node's error as the cause. gRPC's own clients say Unavailable.
+  const fromNode = error.cause instanceof Error && "code" in error.cause;
+  const lost = fromNode && (error.code === Code.Internal || error.code === Code.Aborted);
+  return lost ? "Unavailable" : Code[error.code];
+}

@@ -1,0 +1,5 @@
+export { Client, type ClientOptions } from "./client.js";
+export { type ErrorCode, ToolwireError } from "./errors.js";
+export type { Run } from "./run.js";
+export type { CallOptions } from "./transport.js";
+export * as v1 from "./v1.js";

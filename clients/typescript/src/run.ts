@@ -1,0 +1,52 @@
+import { ToolwireError } from "./errors.js";
+import type * as v1 from "./v1.js";
+
+type Source = (signal: AbortSignal) => AsyncIterable<v1.RunEvent>;
+
+/**
+ * A run's events, which can be read once. Leaving a `for await` loop early cancels the run.
+ * A failed run ends with a `runFailed` event; only `result` throws for it.
+ */
+export class Run implements AsyncIterable<v1.RunEvent> {
+  readonly #events: AsyncGenerator<v1.RunEvent>;
+  #last: v1.RunEvent | undefined;
+  #error: unknown;
+
+  constructor(source: Source) {
+    this.#events = this.#read(source);
+  }
+
+  [Symbol.asyncIterator](): AsyncIterator<v1.RunEvent> {
+    return this.#events;
+  }
+
+  /** Reads to the end, and returns the answer or throws the run's error. */
+  async result(): Promise<v1.RunCompleted> {
+    for await (const _ of this.#events);
+    const event = this.#last?.event;
+    if (event?.case === "runCompleted") {
+      return event.value;
+    }
+    if (event?.case === "runFailed") {
+      throw new ToolwireError(event.value.error);
+    }
+    const message = "The run was left early.";
+    throw this.#error ?? new ToolwireError({ code: "Cancelled", reason: "CANCELLED", message });
+  }
+
+  async *#read(source: Source): AsyncGenerator<v1.RunEvent> {
+    // Connect leaves a stream open when its reader stops.
+    const controller = new AbortController();
+    try {
+      for await (const event of source(controller.signal)) {
+        this.#last = event;
+        yield event;
+      }
+    } catch (error) {
+      this.#error = error;
+      throw error;
+    } finally {
+      controller.abort();
+    }
+  }
+}
