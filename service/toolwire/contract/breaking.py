@@ -31,7 +31,9 @@ class _Comparison:
         """Each one's path, and what happened there."""
         return self._message(self._old, self._new, "")
 
-    def _message(self, old: Message, new: Message, path: str) -> Iterator[tuple[str, str]]:
+    def _message(
+        self, old: Message, new: Message, path: str, is_split: bool = False
+    ) -> Iterator[tuple[str, str]]:
         fields = {field.identity: field for field in new.fields}
         for before in old.fields:
             where = _step(path, before)
@@ -42,6 +44,9 @@ class _Comparison:
                 was, became = _spell(before, self._old), _spell(now, self._new)
                 yield where, f"changed type from {was} to {became}"
             else:
+                # Within a type that was split off, every type has a new name.
+                if now.type != before.type and not is_split:
+                    yield where, f"no longer shares the type {before.type}, and is a {now.type}"
                 yield from ((where, change) for change in self._field(before, now))
                 yield from self._nested(before, now, where)
         if self._is_input:
@@ -50,8 +55,6 @@ class _Comparison:
             )
 
     def _field(self, old: Field, new: Field) -> Iterator[str]:
-        if old.type != new.type:
-            yield f"no longer shares the type {old.type}, and has the type {new.type}"
         # A caller may send more than before, and must be able to read all that it gets.
         wide, narrow = (new, old) if self._is_input else (old, new)
         if wide.format and wide.format != narrow.format:
@@ -81,7 +84,10 @@ class _Comparison:
         if old.type in self._old.messages:
             path += "[]" if old.is_collection else ""
             yield from self._message(
-                self._old.messages[old.type], self._new.messages[new.type], path
+                self._old.messages[old.type],
+                self._new.messages[new.type],
+                path,
+                old.type != new.type,
             )
         elif old.type in self._old.enums:
             kept = {value.value for value in self._new.enums[new.type].values}
@@ -91,7 +97,7 @@ class _Comparison:
 
 
 def _step(path: str, field: Field) -> str:
-    step = {"whole": "", "extra": field.name}.get(field.role, field.key)
+    step = {"whole": "" if path else field.name, "extra": field.name}.get(field.role, field.key)
     return ".".join(filter(None, [path, step]))
 
 

@@ -32,9 +32,9 @@ class _Layout:
         self._locked = locked
         self._is_input = is_input
         entries = [names.entry_name(f.name) for f in locked.all_fields() if f.label == "map"]
-        self._type_names = Namespace(
-            [name, *names.RESERVED_TYPES, *locked.messages, *locked.enums, *entries]
-        )
+        self._type_names = Namespace([name, *names.RESERVED_TYPES, *entries])
+        for type_name in (*locked.messages, *locked.enums):
+            self._type_names.add(type_name, ["OrBuilder"])
         self._value_names = Namespace(v.name for e in locked.enums.values() for v in e.values)
         # For each class, the names of its types by the locked type that each one continues.
         self._made: dict[Hashable, dict[str | None, str]] = {}
@@ -64,8 +64,11 @@ class _Layout:
         for old, slot in sorted(kept, key=lambda pair: pair[0].number):
             message.fields.append(self._field(slot, old.number, old.name, old))
         numbers, message.reserved = _renumber(locked.fields, message.fields, locked.reserved)
-        oneof = [names.snake(message.tag)] if message.kind == "union" else []
-        taken = Namespace([*oneof, *(field.name for field in message.fields)])
+        taken = Namespace(names.RESERVED_FIELDS)
+        if message.kind == "union":
+            taken.add(names.snake(message.tag), ["_case"])
+        for old, _ in kept:
+            taken.add(old.name, names.java_suffixes(self._locked.kind_of(old)))
 
         def add(slot: Slot) -> None:
             name = self._field_name(slot, taken, is_root=message is self.root)
@@ -115,14 +118,12 @@ class _Layout:
             name = "values" if label in ("repeated", "map") else "value"
         if form.kind == "json" and not name.endswith("_json"):
             name += "_json"
-        if label != "map":
-            return taken.claim(candidates(name, "_"))
-        types = self._type_names
-        name = taken.claim(
-            n for n in candidates(name, "_") if not self._is_type(names.entry_name(n))
-        )
-        if (entry := names.entry_name(name)) not in types:
-            types.claim([entry])
+        options = candidates(name, "_")
+        if label == "map":
+            options = (n for n in options if not self._is_type(names.entry_name(n)))
+        name = taken.claim(options, names.java_suffixes(form.kind))
+        if label == "map":
+            self._type_names.add(names.entry_name(name))
         return name
 
     def _is_type(self, name: str) -> bool:
@@ -140,8 +141,8 @@ class _Layout:
             format=form.format,
             required=slot.required,
             nullable=slot.form.nullable,
-            comment=comment_on(slot, form, self._is_input),
         )
+        field.comment = comment_on(slot, form, self.root.enums.get(field.type), self._is_input)
         if form.kind == "json":
             field.json_schema = self._forms.essence(form.schema, with_limits=self._is_input)
         elif self._is_input and form.kind in BUILT_IN:
@@ -163,7 +164,7 @@ class _Layout:
         if old and old not in self.root.messages and old not in self.root.enums:
             name = old
         else:
-            name = self._type_names.claim(candidates(_type_name(form, title), ""))
+            name = self._type_names.claim(candidates(_type_name(form, title), ""), ["OrBuilder"])
         made[old] = name
         comment = form.schema.get("description", "") if cls else ""
         if form.kind == "enum":

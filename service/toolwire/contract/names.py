@@ -3,10 +3,11 @@
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # Generated Java, C# or Python has a use of its own for these within a message's class.
-RESERVED_TYPES = ("Builder", "Types", "Parser", "Descriptor", "None", "True", "False")
+RESERVED_TYPES = ("Builder", "Types", "Parser", "Descriptor", "None", "True", "False", "ToolsProto")
+RESERVED_FIELDS = ("descriptor", "default_instance")
 
 _WORD_BREAK = re.compile(r"[^A-Za-z0-9]+|(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z])")
 
@@ -39,6 +40,15 @@ def zero_name(enum: str) -> str:
     return f"{snake(enum).upper()}_UNSPECIFIED"
 
 
+def java_suffixes(kind: str) -> tuple[str, ...]:
+    """Java gives a field more getters than one, and protoc lets another field clash with them."""
+    if kind in ("string", "json"):
+        return ("_bytes",)
+    return (
+        () if kind in ("int64", "double", "bool", "bytes", "enum") else ("_builder", "_or_builder")
+    )
+
+
 def candidates(name: str, separator: str) -> Iterable[str]:
     return itertools.chain([name], (f"{name}{separator}{n}" for n in itertools.count(2)))
 
@@ -49,13 +59,17 @@ class Namespace:
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self._taken = {_fold(name) for name in taken}
 
-    def __contains__(self, name: str) -> bool:
-        return _fold(name) in self._taken
+    def add(self, name: str, suffixes: Iterable[str] = ()) -> None:
+        self._taken.update(_fold(name + suffix) for suffix in ("", *suffixes))
 
-    def claim(self, options: Iterable[str]) -> str:
-        """Takes the first of them that is free."""
-        name = next(option for option in options if option not in self)
-        self._taken.add(_fold(name))
+    def claim(self, options: Iterable[str], suffixes: Sequence[str] = ()) -> str:
+        """Takes the first that is free, both as it is and with each suffix."""
+        name = next(
+            option
+            for option in options
+            if self._taken.isdisjoint(_fold(option + suffix) for suffix in ("", *suffixes))
+        )
+        self.add(name, suffixes)
         return name
 
 

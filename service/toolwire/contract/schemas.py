@@ -74,6 +74,12 @@ class _Generator(GenerateJsonSchema):
         spelling = _BYTES_FORMATS[self._class_config.get(setting, "utf8")]
         return super().bytes_schema(schema) | {"format": spelling, "x-bytes": True}
 
+    def dict_schema(self, schema: Any) -> JsonSchemaValue:
+        result = super().dict_schema(schema)
+        keys = self.generate_inner(schema["keys_schema"]) if "keys_schema" in schema else {}
+        # pydantic describes only keys that are strings.
+        return result if keys.get("type") in (None, "string") else result | {"propertyNames": keys}
+
     def enum_schema(self, schema: Any) -> JsonSchemaValue:
         result = super().enum_schema(schema)
         if issubclass(schema["cls"], enum.Flag):

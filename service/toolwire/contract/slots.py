@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from toolwire.contract.forms import Form, Forms
-from toolwire.contract.model import Role
+from toolwire.contract.model import Enum, Role
 
 # The default of a field that has none, or whose default comes from a function.
 UNKNOWN: Any = object()
@@ -61,19 +61,23 @@ def slots_of(form: Form, forms: Forms, title: str) -> list[Slot]:
     return slots
 
 
-def comment_on(slot: Slot, value: Form, is_input: bool) -> str:
-    """`value` is the form of one value of the field."""
+def comment_on(slot: Slot, value: Form, enum: Enum | None, is_input: bool) -> str:
+    """`value` is the form of one value of the field, and `enum` its type if it is one."""
     notes = []
     if value.kind == "json":
         notes.append("JSON text: this type has no faithful protobuf form.")
     elif note := _FORMAT_NOTES.get(value.format):
         notes.append(note)
+    keys = slot.form.schema.get("propertyNames", {})
+    if slot.form.kind == "map" and keys.get("type") == "integer":
+        notes.append("The keys are integers.")
     if slot.form.nullable and (not is_input or slot.role == "whole"):
         notes.append("Unset means null.")
     elif is_input and slot.role == "":
         if slot.required and not (slot.form.is_collection and not slot.form.nullable):
             notes.append("Required.")
         elif slot.default is not UNKNOWN and slot.default not in (None, [], {}):
-            shown = json.dumps(slot.default, ensure_ascii=False)
+            named = (v.name for v in (enum.values if enum else ()) if v.value == slot.default)
+            shown = next(named, None) or json.dumps(slot.default, ensure_ascii=False)
             notes += [f"Default: {shown}."] if len(shown) <= _LONGEST_DEFAULT else []
     return "\n".join(filter(None, [slot.description, " ".join(notes)]))

@@ -1,0 +1,215 @@
+"""Random models and values, and a second reading of docs/typed-services.md to judge them by.
+
+Each kind of type knows its annotation, how to draw a value as JSON, and that value's protobuf JSON.
+"""
+
+import base64
+import enum
+import json
+import operator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from functools import reduce
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from google.protobuf.duration_pb2 import Duration
+from pydantic import ConfigDict, Field, TypeAdapter, create_model
+
+TEXTS = ["", " ", "a", "null", "12", '{"a": 1}', 'q"\\\n\x00', "São Paulo", "日本語", "🙂"]
+# Each field's name in JSON, and in protobuf.
+NAMES = {
+    "city": "city",
+    "dayCount": "day_count",
+    "HTTPStatus": "http_status",
+    "class": "class",
+    "message": "message",
+    "optional": "optional",
+    "google": "google",
+    "x-id": "x_id",
+    "2fa": "field_2fa",
+    "größe": "groe",
+    "a1_b2": "a1_b2",
+}
+SPAN = TypeAdapter(timedelta)
+REQUIRED = object()
+
+
+@dataclass
+class Scalar:
+    annotation: Any
+    draw: Any
+    to_wire: Any = lambda value: value
+    is_json: bool = False
+    is_collection = False
+
+    def wire(self, value, is_input):
+        return self.to_wire(value)
+
+
+def _duration(text):
+    duration = Duration()
+    duration.FromTimedelta(SPAN.validate_python(text))
+    return duration.ToJsonString()
+
+
+def _moment(rng):
+    offset = timedelta(microseconds=rng.randrange(-(10**16), 10**17))
+    return datetime(1970, 1, 1, tzinfo=UTC) + offset
+
+
+def _json(annotation, *values):
+    def compact(value):
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+    return Scalar(annotation, lambda rng: rng.choice(values), compact, is_json=True)
+
+
+def _choice(annotation, *values):
+    return Scalar(annotation, lambda rng: rng.choice(values), lambda v: values.index(v) + 1)
+
+
+Colour = enum.Enum("Colour", {"RED": "red", "DARK": "dark blue", "ODD": "+"})
+Level = enum.IntEnum("Level", {"OFF": 0, "LOW": -5, "HIGH": 70})
+
+SCALARS = [
+    Scalar(str, lambda rng: rng.choice(TEXTS)),
+    Scalar(int, lambda rng: rng.choice([0, -1, 2**53 + 1, 2**63 - 1, -(2**63)]), str),
+    Scalar(float, lambda rng: rng.choice([0.0, 0.1, -1e300, 5e-324, rng.random()])),
+    Scalar(bool, lambda rng: rng.random() < 0.5),
+    Scalar(
+        bytes,
+        lambda rng: base64.urlsafe_b64encode(rng.randbytes(rng.randrange(6))).decode(),
+    ),
+    Scalar(datetime, lambda rng: _moment(rng).isoformat()),
+    Scalar(date, lambda rng: _moment(rng).date().isoformat()),
+    Scalar(
+        timedelta,
+        lambda rng: SPAN.dump_python(_moment(rng) - _moment(rng), mode="json"),
+        _duration,
+    ),
+    Scalar(UUID, lambda rng: str(UUID(int=rng.getrandbits(128)))),
+    Scalar(Decimal, lambda rng: rng.choice(["0", "12.50", "-0.1234567890123456789012345678901"])),
+    _choice(Colour, "red", "dark blue", "+"),
+    _choice(Level, 0, -5, 70),
+    _choice(Literal["a", "A", "unspecified", ""], "a", "A", "unspecified", ""),
+    _json(int | str, 2**70, "7", ""),
+    _json(tuple[int, str], [0, ""], [1, "é"]),
+    _json(dict[str, Any], {}, {"a": [None, {"b": 2**64}]}),
+]
+
+
+@dataclass
+class Nullable:
+    inner: Any
+    is_collection = False
+
+    def __post_init__(self):
+        self.annotation, self.is_json = self.inner.annotation | None, self.inner.is_json
+
+    def draw(self, rng):
+        return None if rng.random() < 0.4 else self.inner.draw(rng)
+
+    def wire(self, value, is_input):
+        wired = self.inner.wire(value, is_input)
+        return {"values": wired} if self.inner.is_collection else wired
+
+
+@dataclass
+class Collection:
+    item: Any
+    is_map: bool
+    is_collection, is_json = True, False
+
+    def __post_init__(self):
+        item = self.item.annotation
+        self.annotation = dict[str, item] if self.is_map else list[item]
+
+    def draw(self, rng):
+        entries = {key: self.item.draw(rng) for key in rng.sample(TEXTS, rng.randrange(3))}
+        return entries if self.is_map else list(entries.values())
+
+    def wire(self, value, is_input):
+        def one(item):
+            if isinstance(self.item, Nullable):
+                return {} if item is None else {"value": self.item.wire(item, is_input)}
+            wired = self.item.wire(item, is_input)
+            return {"values": wired} if self.item.is_collection else wired
+
+        return {k: one(v) for k, v in value.items()} if self.is_map else [one(v) for v in value]
+
+
+class Model:
+    is_collection = is_json = False
+
+    def __init__(self, rng, depth, tag=None):
+        self.fields = {}
+        declared = {"kind": (Literal[tag], ...)} if tag else {}
+        for index, key in enumerate(rng.sample(list(NAMES), rng.randrange(depth + 3))):
+            kind = any_kind(rng, depth)
+            default = kind.draw(rng) if rng.random() < 0.5 else REQUIRED
+            self.fields[key] = kind, default
+            value = ... if default is REQUIRED else _validated(kind.annotation, default)
+            declared[f"f{index}"] = (kind.annotation, Field(value, alias=key))
+        # Classes of one name are a clash to resolve.
+        name = rng.choice(["Item", "CityEntry", "Builder", "HTTPThing", "Colour"])
+        self.annotation = create_model(name, __config__=BINARY, **declared)
+
+    def draw(self, rng):
+        return {
+            key: kind.draw(rng)
+            for key, (kind, default) in self.fields.items()
+            if default is REQUIRED or rng.random() < 0.6
+        }
+
+    def wire(self, value, is_input):
+        result = {}
+        for key, (kind, default) in self.fields.items():
+            name = NAMES[key] + ("_json" if kind.is_json else "")
+            if key not in value:
+                continue
+            if value[key] is None and not (is_input and kind.is_json):
+                if is_input and default is not None:
+                    result[f"{name}_is_null"] = True
+                continue
+            result[name] = kind.wire(value[key], is_input)
+            if kind.is_collection and is_input and default is not REQUIRED and default:
+                result[name] = {"values": result[name]}
+        return result
+
+
+class Union:
+    is_collection = is_json = False
+
+    def __init__(self, rng, depth):
+        self.variants = {tag: Model(rng, depth, tag) for tag in ("cat", "dog")}
+        either = reduce(operator.or_, [model.annotation for model in self.variants.values()])
+        self.annotation = Annotated[either, Field(discriminator="kind")]
+
+    def draw(self, rng):
+        tag = rng.choice(list(self.variants))
+        return {"kind": tag} | self.variants[tag].draw(rng)
+
+    def wire(self, value, is_input):
+        return {value["kind"]: self.variants[value["kind"]].wire(value, is_input)}
+
+
+BINARY = ConfigDict(val_json_bytes="base64", ser_json_bytes="base64")
+
+
+def _validated(annotation, value):
+    holder = create_model("Holder", __config__=BINARY, value=(annotation, ...))
+    return holder.model_validate_json(json.dumps({"value": value})).value
+
+
+def any_kind(rng, depth):
+    roll = rng.random() if depth else 0
+    if roll < 0.45:
+        kind = rng.choice(SCALARS)
+    elif roll < 0.75:
+        item = any_kind(rng, depth - 1)
+        kind = item if item.is_json else Collection(item, is_map=rng.random() < 0.4)
+    else:
+        kind = Model(rng, depth - 1) if roll < 0.9 else Union(rng, depth - 1)
+    return Nullable(kind) if rng.random() < 0.3 and not isinstance(kind, Nullable) else kind
