@@ -62,6 +62,11 @@ class Code(StrEnum):
     RUN_LIMIT_EXCEEDED = "RunLimitExceeded", "RESOURCE_EXHAUSTED"
     OUTPUT_INVALID = "OutputInvalid", "INTERNAL"
     RUN_CANCELLED = "RunCancelled", "CANCELLED"
+    DATABASE_REQUIRED = "DatabaseRequired", "FAILED_PRECONDITION"
+    RUN_NOT_FOUND = "RunNotFound", "NOT_FOUND"
+    CONFLICT = "Conflict", "ABORTED"
+    TOOL_CALL_DENIED = "ToolCallDenied", "PERMISSION_DENIED"
+    TOOL_OUTCOME_UNKNOWN = "ToolOutcomeUnknown", "UNKNOWN"
 
 
 @dataclass(frozen=True)

@@ -80,6 +80,26 @@ class RunCancelled(ToolwireError):
     """The run was cancelled."""
 
 
+class DatabaseRequired(ToolwireError):
+    """The server has no database, so it cannot store runs."""
+
+
+class RunNotFound(ToolwireError):
+    """No such run is stored, or the caller may not read it."""
+
+
+class Conflict(ToolwireError):
+    """The request clashes with what is stored. `reason` says how."""
+
+
+class ToolCallDenied(ToolwireError):
+    """A waiting call was refused, or nobody answered in time, so nothing ran."""
+
+
+class ToolOutcomeUnknown(ToolwireError):
+    """The server stopped during the call, which may or may not have had its effect."""
+
+
 class InvalidRequest(ToolwireError):
     """The request is malformed."""
 

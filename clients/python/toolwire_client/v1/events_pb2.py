@@ -27,7 +27,7 @@ from toolwire_client.v1 import errors_pb2 as toolwire_dot_v1_dot_errors__pb2
 from toolwire_client.v1 import messages_pb2 as toolwire_dot_v1_dot_messages__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18toolwire/v1/events.proto\x12\x0btoolwire.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18toolwire/v1/errors.proto\x1a\x1atoolwire/v1/messages.proto\"\xcb\x04\n\x08RunEvent\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x10\n\x08sequence\x18\x02 \x01(\x03\x12(\n\x04time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\x0brun_started\x18\n \x01(\x0b\x32\x17.toolwire.v1.RunStartedH\x00\x12\x30\n\x0cturn_started\x18\x0b \x01(\x0b\x32\x18.toolwire.v1.TurnStartedH\x00\x12\x36\n\x0f\x61ssistant_delta\x18\x0c \x01(\x0b\x32\x1b.toolwire.v1.AssistantDeltaH\x00\x12\x39\n\x11tool_call_started\x18\r \x01(\x0b\x32\x1c.toolwire.v1.ToolCallStartedH\x00\x12;\n\x12tool_call_progress\x18\x0e \x01(\x0b\x32\x1d.toolwire.v1.ToolCallProgressH\x00\x12=\n\x13tool_call_completed\x18\x0f \x01(\x0b\x32\x1e.toolwire.v1.ToolCallCompletedH\x00\x12\x37\n\x10tool_call_failed\x18\x10 \x01(\x0b\x32\x1b.toolwire.v1.ToolCallFailedH\x00\x12\x32\n\rrun_completed\x18\x11 \x01(\x0b\x32\x19.toolwire.v1.RunCompletedH\x00\x12,\n\nrun_failed\x18\x12 \x01(\x0b\x32\x16.toolwire.v1.RunFailedH\x00\x42\x07\n\x05\x65vent\"-\n\nRunStarted\x12\r\n\x05\x61gent\x18\x01 \x01(\t\x12\x10\n\x08trace_id\x18\x02 \x01(\t\",\n\x0bTurnStarted\x12\x0c\n\x04turn\x18\x01 \x01(\x05\x12\x0f\n\x07\x61ttempt\x18\x02 \x01(\x05\"\x1e\n\x0e\x41ssistantDelta\x12\x0c\n\x04text\x18\x01 \x01(\t\"M\n\x0fToolCallStarted\x12\x0f\n\x07\x63\x61ll_id\x18\x01 \x01(\t\x12\x11\n\ttool_name\x18\x02 \x01(\t\x12\x16\n\x0e\x61rguments_json\x18\x03 \x01(\t\"X\n\x10ToolCallProgress\x12\x0f\n\x07\x63\x61ll_id\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x15\n\x08\x66raction\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x0b\n\t_fraction\"L\n\x11ToolCallCompleted\x12\x0f\n\x07\x63\x61ll_id\x18\x01 \x01(\t\x12\x11\n\ttool_name\x18\x02 \x01(\t\x12\x13\n\x0boutput_json\x18\x03 \x01(\t\"W\n\x0eToolCallFailed\x12\x0f\n\x07\x63\x61ll_id\x18\x01 \x01(\t\x12\x11\n\ttool_name\x18\x02 \x01(\t\x12!\n\x05\x65rror\x18\x03 \x01(\x0b\x32\x12.toolwire.v1.Error\"|\n\x0cRunCompleted\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x13\n\x0boutput_json\x18\x02 \x01(\t\x12!\n\x05usage\x18\x03 \x01(\x0b\x32\x12.toolwire.v1.Usage\x12&\n\x08messages\x18\x04 \x03(\x0b\x32\x14.toolwire.v1.Message\"y\n\tRunFailed\x12!\n\x05\x65rror\x18\x01 \x01(\x0b\x32\x12.toolwire.v1.Error\x12!\n\x05usage\x18\x02 \x01(\x0b\x32\x12.toolwire.v1.Usage\x12&\n\x08messages\x18\x03 \x03(\x0b\x32\x14.toolwire.v1.Message\"Q\n\x05Usage\x12\x14\n\x0cinput_tokens\x18\x01 \x01(\x03\x12\x15\n\routput_tokens\x18\x02 \x01(\x03\x12\x1b\n\x13\x63\x61\x63hed_input_tokens\x18\x03 \x01(\x03\x42?\n\x0btoolwire.v1B\x0b\x45ventsProtoP\x01Z\x13toolwire/toolwirev1\xaa\x02\x0bToolwire.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18toolwire/v1/events.proto\x12\x0btoolwire.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18toolwire/v1/errors.proto\x1a\x1atoolwire/v1/messages.proto\"\xc3\x05\n\x08RunEvent\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x10\n\x08sequence\x18\x02 \x01(\x03\x12(\n\x04time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\x0brun_started\x18\n \x01(\x0b\x32\x17.toolwire.v1.RunStartedH\x00\x12\x30\n\x0cturn_started\x18\x0b \x01(\x0b\x32\x18.toolwire.v1.TurnStartedH\x00\x12\x36\n\x0f\x61ssistant_delta\x18\x0c \x01(\x0b\x32\x1b.toolwire.v1.AssistantDeltaH\x00\x12\x39\n\x11tool_call_started\x18\r \x01(\x0b\x32\x1c.toolwire.v1.ToolCallStartedH\x00\x12;\n\x12tool_call_progress\x18\x0e \x01(\x0b\x32\x1d.toolwire.v1.ToolCallProgressH\x00\x12=\n\x13tool_call_completed\x18\x0f \x01(\x0b\x32\x1e.toolwire.v1.ToolCallCompletedH\x00\x12\x37\n\x10tool_call_failed\x18\x10 \x01(\x0b\x32\x1b.toolwire.v1.ToolCallFailedH\x00\x12\x32\n\rrun_completed\x18\x11 \x01(\x0b\x32\x19.toolwire.v1.RunCompletedH\x00\x12,\n\nrun_failed\x18\x12 \x01(\x0b\x32\x16.toolwire.v1.RunFailedH\x00\x12\x39\n\x11tool_call_waiting\x18\x13 \x01(\x0b\x32\x1c.toolwire.v1.ToolCallWaitingH\x00\x12;\n\x12tool_call_resolved\x18\x14 \x01(\x0b\x32\x1d.toolwire.v1.ToolCallResolvedH\x00\x42\x07\n\x05\x65vent\"-\n\nRunStarted\x12\r\n\x05\x61gent\x18\x01 \x01(\t\x12\x10\n\x08trace_id\x18\x02 \x01(\t\",\n\x0bTurnStarted\x12\x0c\n\x04turn\x18\x01 \x01(\x05\x12\x0f\n\x07\x61ttempt\x18\x02 \x01(\x05\"\x1e\n\x0e\x41ssistantDelta\x12\x0c\n\x04text\x18\x01 \x01(\t\"M\n\x0fToolCallStarted\x12\x0f\n\x07\x63\x61ll_id\x18\x01 \x01(\t\x12\x11\n\ttool_name\x18\x02 \x01(\t\x12\x16\n\x0e\x61rguments_json\x18\x03 \x01(\t\"X\n\x10ToolCallProgress\x12\x0f\n\x07\x63\x61ll_id\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x15\n\x08\x66raction\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x0b\n\t_fraction\"\xbb\x01\n\x0fToolCallWaiting\x12\x0f\n\x07\x63\x61ll_id\x18\x01 \x01(\t\x12\x11\n\ttool_name\x18\x02 \x01(\t\x12\x16\n\x0e\x61rguments_json\x18\x03 \x01(\t\x12#\n\x04kind\x18\x04 \x01(\x0e\x32\x15.toolwire.v1.WaitKind\x12\x16\n\x0e\x61pproval_scope\x18\x05 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"`\n\x10ToolCallResolved\x12\x0f\n\x07\x63\x61ll_id\x18\x01 \x01(\t\x12\'\n\x08\x64\x65\x63ision\x18\x02 \x01(\x0e\x32\x15.toolwire.v1.Decision\x12\x12\n\ndecided_by\x18\x03 \x01(\t\"L\n\x11ToolCallCompleted\x12\x0f\n\x07\x63\x61ll_id\x18\x01 \x01(\t\x12\x11\n\ttool_name\x18\x02 \x01(\t\x12\x13\n\x0boutput_json\x18\x03 \x01(\t\"W\n\x0eToolCallFailed\x12\x0f\n\x07\x63\x61ll_id\x18\x01 \x01(\t\x12\x11\n\ttool_name\x18\x02 \x01(\t\x12!\n\x05\x65rror\x18\x03 \x01(\x0b\x32\x12.toolwire.v1.Error\"|\n\x0cRunCompleted\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x13\n\x0boutput_json\x18\x02 \x01(\t\x12!\n\x05usage\x18\x03 \x01(\x0b\x32\x12.toolwire.v1.Usage\x12&\n\x08messages\x18\x04 \x03(\x0b\x32\x14.toolwire.v1.Message\"y\n\tRunFailed\x12!\n\x05\x65rror\x18\x01 \x01(\x0b\x32\x12.toolwire.v1.Error\x12!\n\x05usage\x18\x02 \x01(\x0b\x32\x12.toolwire.v1.Usage\x12&\n\x08messages\x18\x03 \x03(\x0b\x32\x14.toolwire.v1.Message\"Q\n\x05Usage\x12\x14\n\x0cinput_tokens\x18\x01 \x01(\x03\x12\x15\n\routput_tokens\x18\x02 \x01(\x03\x12\x1b\n\x13\x63\x61\x63hed_input_tokens\x18\x03 \x01(\x03*Z\n\x08WaitKind\x12\x19\n\x15WAIT_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12WAIT_KIND_APPROVAL\x10\x01\x12\x1b\n\x17WAIT_KIND_CLIENT_RESULT\x10\x02*}\n\x08\x44\x65\x63ision\x12\x18\n\x14\x44\x45\x43ISION_UNSPECIFIED\x10\x00\x12\x15\n\x11\x44\x45\x43ISION_APPROVED\x10\x01\x12\x13\n\x0f\x44\x45\x43ISION_DENIED\x10\x02\x12\x15\n\x11\x44\x45\x43ISION_ANSWERED\x10\x03\x12\x14\n\x10\x44\x45\x43ISION_EXPIRED\x10\x04\x42?\n\x0btoolwire.v1B\x0b\x45ventsProtoP\x01Z\x13toolwire/toolwirev1\xaa\x02\x0bToolwire.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,26 +35,34 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'toolwire_client.v1.events_p
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013toolwire.v1B\013EventsProtoP\001Z\023toolwire/toolwirev1\252\002\013Toolwire.V1'
+  _globals['_WAITKIND']._serialized_start=1919
+  _globals['_WAITKIND']._serialized_end=2009
+  _globals['_DECISION']._serialized_start=2011
+  _globals['_DECISION']._serialized_end=2136
   _globals['_RUNEVENT']._serialized_start=129
-  _globals['_RUNEVENT']._serialized_end=716
-  _globals['_RUNSTARTED']._serialized_start=718
-  _globals['_RUNSTARTED']._serialized_end=763
-  _globals['_TURNSTARTED']._serialized_start=765
-  _globals['_TURNSTARTED']._serialized_end=809
-  _globals['_ASSISTANTDELTA']._serialized_start=811
-  _globals['_ASSISTANTDELTA']._serialized_end=841
-  _globals['_TOOLCALLSTARTED']._serialized_start=843
-  _globals['_TOOLCALLSTARTED']._serialized_end=920
-  _globals['_TOOLCALLPROGRESS']._serialized_start=922
-  _globals['_TOOLCALLPROGRESS']._serialized_end=1010
-  _globals['_TOOLCALLCOMPLETED']._serialized_start=1012
-  _globals['_TOOLCALLCOMPLETED']._serialized_end=1088
-  _globals['_TOOLCALLFAILED']._serialized_start=1090
-  _globals['_TOOLCALLFAILED']._serialized_end=1177
-  _globals['_RUNCOMPLETED']._serialized_start=1179
-  _globals['_RUNCOMPLETED']._serialized_end=1303
-  _globals['_RUNFAILED']._serialized_start=1305
-  _globals['_RUNFAILED']._serialized_end=1426
-  _globals['_USAGE']._serialized_start=1428
-  _globals['_USAGE']._serialized_end=1509
+  _globals['_RUNEVENT']._serialized_end=836
+  _globals['_RUNSTARTED']._serialized_start=838
+  _globals['_RUNSTARTED']._serialized_end=883
+  _globals['_TURNSTARTED']._serialized_start=885
+  _globals['_TURNSTARTED']._serialized_end=929
+  _globals['_ASSISTANTDELTA']._serialized_start=931
+  _globals['_ASSISTANTDELTA']._serialized_end=961
+  _globals['_TOOLCALLSTARTED']._serialized_start=963
+  _globals['_TOOLCALLSTARTED']._serialized_end=1040
+  _globals['_TOOLCALLPROGRESS']._serialized_start=1042
+  _globals['_TOOLCALLPROGRESS']._serialized_end=1130
+  _globals['_TOOLCALLWAITING']._serialized_start=1133
+  _globals['_TOOLCALLWAITING']._serialized_end=1320
+  _globals['_TOOLCALLRESOLVED']._serialized_start=1322
+  _globals['_TOOLCALLRESOLVED']._serialized_end=1418
+  _globals['_TOOLCALLCOMPLETED']._serialized_start=1420
+  _globals['_TOOLCALLCOMPLETED']._serialized_end=1496
+  _globals['_TOOLCALLFAILED']._serialized_start=1498
+  _globals['_TOOLCALLFAILED']._serialized_end=1585
+  _globals['_RUNCOMPLETED']._serialized_start=1587
+  _globals['_RUNCOMPLETED']._serialized_end=1711
+  _globals['_RUNFAILED']._serialized_start=1713
+  _globals['_RUNFAILED']._serialized_end=1834
+  _globals['_USAGE']._serialized_start=1836
+  _globals['_USAGE']._serialized_end=1917
 # @@protoc_insertion_point(module_scope)

@@ -4,6 +4,7 @@ from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from toolwire_client.v1 import errors_pb2 as _errors_pb2
 from toolwire_client.v1 import messages_pb2 as _messages_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from collections.abc import Iterable as _Iterable, Mapping as _Mapping
@@ -11,8 +12,30 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class WaitKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    WAIT_KIND_UNSPECIFIED: _ClassVar[WaitKind]
+    WAIT_KIND_APPROVAL: _ClassVar[WaitKind]
+    WAIT_KIND_CLIENT_RESULT: _ClassVar[WaitKind]
+
+class Decision(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    DECISION_UNSPECIFIED: _ClassVar[Decision]
+    DECISION_APPROVED: _ClassVar[Decision]
+    DECISION_DENIED: _ClassVar[Decision]
+    DECISION_ANSWERED: _ClassVar[Decision]
+    DECISION_EXPIRED: _ClassVar[Decision]
+WAIT_KIND_UNSPECIFIED: WaitKind
+WAIT_KIND_APPROVAL: WaitKind
+WAIT_KIND_CLIENT_RESULT: WaitKind
+DECISION_UNSPECIFIED: Decision
+DECISION_APPROVED: Decision
+DECISION_DENIED: Decision
+DECISION_ANSWERED: Decision
+DECISION_EXPIRED: Decision
+
 class RunEvent(_message.Message):
-    __slots__ = ("run_id", "sequence", "time", "run_started", "turn_started", "assistant_delta", "tool_call_started", "tool_call_progress", "tool_call_completed", "tool_call_failed", "run_completed", "run_failed")
+    __slots__ = ("run_id", "sequence", "time", "run_started", "turn_started", "assistant_delta", "tool_call_started", "tool_call_progress", "tool_call_completed", "tool_call_failed", "run_completed", "run_failed", "tool_call_waiting", "tool_call_resolved")
     RUN_ID_FIELD_NUMBER: _ClassVar[int]
     SEQUENCE_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
@@ -25,6 +48,8 @@ class RunEvent(_message.Message):
     TOOL_CALL_FAILED_FIELD_NUMBER: _ClassVar[int]
     RUN_COMPLETED_FIELD_NUMBER: _ClassVar[int]
     RUN_FAILED_FIELD_NUMBER: _ClassVar[int]
+    TOOL_CALL_WAITING_FIELD_NUMBER: _ClassVar[int]
+    TOOL_CALL_RESOLVED_FIELD_NUMBER: _ClassVar[int]
     run_id: str
     sequence: int
     time: _timestamp_pb2.Timestamp
@@ -37,7 +62,9 @@ class RunEvent(_message.Message):
     tool_call_failed: ToolCallFailed
     run_completed: RunCompleted
     run_failed: RunFailed
-    def __init__(self, run_id: _Optional[str] = ..., sequence: _Optional[int] = ..., time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., run_started: _Optional[_Union[RunStarted, _Mapping]] = ..., turn_started: _Optional[_Union[TurnStarted, _Mapping]] = ..., assistant_delta: _Optional[_Union[AssistantDelta, _Mapping]] = ..., tool_call_started: _Optional[_Union[ToolCallStarted, _Mapping]] = ..., tool_call_progress: _Optional[_Union[ToolCallProgress, _Mapping]] = ..., tool_call_completed: _Optional[_Union[ToolCallCompleted, _Mapping]] = ..., tool_call_failed: _Optional[_Union[ToolCallFailed, _Mapping]] = ..., run_completed: _Optional[_Union[RunCompleted, _Mapping]] = ..., run_failed: _Optional[_Union[RunFailed, _Mapping]] = ...) -> None: ...
+    tool_call_waiting: ToolCallWaiting
+    tool_call_resolved: ToolCallResolved
+    def __init__(self, run_id: _Optional[str] = ..., sequence: _Optional[int] = ..., time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., run_started: _Optional[_Union[RunStarted, _Mapping]] = ..., turn_started: _Optional[_Union[TurnStarted, _Mapping]] = ..., assistant_delta: _Optional[_Union[AssistantDelta, _Mapping]] = ..., tool_call_started: _Optional[_Union[ToolCallStarted, _Mapping]] = ..., tool_call_progress: _Optional[_Union[ToolCallProgress, _Mapping]] = ..., tool_call_completed: _Optional[_Union[ToolCallCompleted, _Mapping]] = ..., tool_call_failed: _Optional[_Union[ToolCallFailed, _Mapping]] = ..., run_completed: _Optional[_Union[RunCompleted, _Mapping]] = ..., run_failed: _Optional[_Union[RunFailed, _Mapping]] = ..., tool_call_waiting: _Optional[_Union[ToolCallWaiting, _Mapping]] = ..., tool_call_resolved: _Optional[_Union[ToolCallResolved, _Mapping]] = ...) -> None: ...
 
 class RunStarted(_message.Message):
     __slots__ = ("agent", "trace_id")
@@ -80,6 +107,32 @@ class ToolCallProgress(_message.Message):
     message: str
     fraction: float
     def __init__(self, call_id: _Optional[str] = ..., message: _Optional[str] = ..., fraction: _Optional[float] = ...) -> None: ...
+
+class ToolCallWaiting(_message.Message):
+    __slots__ = ("call_id", "tool_name", "arguments_json", "kind", "approval_scope", "expire_time")
+    CALL_ID_FIELD_NUMBER: _ClassVar[int]
+    TOOL_NAME_FIELD_NUMBER: _ClassVar[int]
+    ARGUMENTS_JSON_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    APPROVAL_SCOPE_FIELD_NUMBER: _ClassVar[int]
+    EXPIRE_TIME_FIELD_NUMBER: _ClassVar[int]
+    call_id: str
+    tool_name: str
+    arguments_json: str
+    kind: WaitKind
+    approval_scope: str
+    expire_time: _timestamp_pb2.Timestamp
+    def __init__(self, call_id: _Optional[str] = ..., tool_name: _Optional[str] = ..., arguments_json: _Optional[str] = ..., kind: _Optional[_Union[WaitKind, str]] = ..., approval_scope: _Optional[str] = ..., expire_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+
+class ToolCallResolved(_message.Message):
+    __slots__ = ("call_id", "decision", "decided_by")
+    CALL_ID_FIELD_NUMBER: _ClassVar[int]
+    DECISION_FIELD_NUMBER: _ClassVar[int]
+    DECIDED_BY_FIELD_NUMBER: _ClassVar[int]
+    call_id: str
+    decision: Decision
+    decided_by: str
+    def __init__(self, call_id: _Optional[str] = ..., decision: _Optional[_Union[Decision, str]] = ..., decided_by: _Optional[str] = ...) -> None: ...
 
 class ToolCallCompleted(_message.Message):
     __slots__ = ("call_id", "tool_name", "output_json")
