@@ -177,7 +177,8 @@ async def test_transcript_too_large_to_send_fails_the_run_within_the_message_lim
     async def big() -> str:
         return "é" * 800_000
 
-    client = await serve(app_with([[ToolCall("big") for _ in range(3)]], big))
+    calls = [ToolCall("big") for _ in range(3)]
+    client = await serve(app_with([calls], big, max_tool_result_bytes=2_000_000))
     async with client.run("agent", "Go.") as run:
         with pytest.raises(RunLimitExceeded) as raised:
             await run.result()

@@ -1,16 +1,21 @@
 """What a user writes to make an agent, and its checked form."""
 
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+from toolwire.agents.delegation import agent_behind, agent_tool
 from toolwire.agents.limits import Limits
+from toolwire.agents.output import Output
 from toolwire.errors import Problems, StartupError
 from toolwire.models import Model
 from toolwire.models.providers import resolve_model
 from toolwire.tooling.call import Toolbox
 from toolwire.tooling.definition import ToolDefinition, name_key, name_problem
 from toolwire.tooling.factories import Factory, describe, value_factory
+
+# The least that each of these options may be.
+_COUNTS = {"model_retries": 0, "output_retries": 0, "max_tool_result_bytes": 256}
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +26,12 @@ class Agent:
         instructions: Text, or a function that makes it for each run from injected parameters.
         model: "provider/name", or a `Model`.
         scopes: What a caller must hold to see and run it.
+        output: A pydantic model or a dataclass that the final answer must be.
         parallel_tool_calls: Whether the calls of one turn run side by side, or one at a time.
         timeout: The most seconds that a run may take.
+        model_retries: How often a turn is tried again after a failure that may pass.
+        output_retries: How often the model may correct an invalid answer.
+        max_tool_result_bytes: How much of one tool result the model is shown.
     """
 
     name: str
@@ -32,11 +41,25 @@ class Agent:
     _: KW_ONLY
     description: str = ""
     scopes: Collection[str] = ()
+    output: type | None = None
     parallel_tool_calls: bool = True
     max_turns: int = 20
     max_tool_calls: int = 200
     max_total_tokens: int | None = None
     timeout: float = 600
+    model_retries: int = 2
+    output_retries: int = 2
+    max_tool_result_bytes: int = 100_000
+    _as_tools: dict[tuple[str, str], Any] = field(default_factory=dict, init=False, repr=False)
+
+    def as_tool(
+        self, *, name: str | None = None, description: str | None = None
+    ) -> Callable[..., Any]:
+        """A tool that runs this agent on its `input`. The defaults are the agent's own."""
+        key = name or self.name, description or self.description or f"Asks the {self.name} agent."
+        # The same tool each time, so that two agents can list it without a clash of names.
+        tool: Callable[..., Any] = self._as_tools.setdefault(key, agent_tool(self, *key))
+        return tool
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -49,6 +72,21 @@ class AgentDefinition:
     tools: Toolbox
     parallel_tool_calls: bool
     limits: Limits
+    output: Output | None
+    model_retries: int
+    output_retries: int
+    max_tool_result_bytes: int
+
+
+def with_inner_agents(agents: Iterable[Agent], tools: Iterable[object]) -> list[Agent]:
+    """These agents, and every agent that they or these tools reach through `as_tool`."""
+    found: list[Agent] = []
+    pending = [*agents, *filter(None, map(agent_behind, tools))]
+    while pending:
+        if (agent := pending.pop(0)) not in found:
+            found.append(agent)
+            pending += filter(None, map(agent_behind, getattr(agent, "tools", ())))
+    return found
 
 
 def define_agent(
@@ -66,6 +104,11 @@ def define_agent(
         problems.add(f"{owner} has one string as its scopes. Write scopes=[{agent.scopes!r}].")
     for fault in limits.faults():
         problems.add(f"{owner}: {fault}")
+    for name, least in _COUNTS.items():
+        if not (isinstance(value := getattr(agent, name), int) and value >= least):
+            problems.add(f"{owner}: {name} is {value!r}, but must be a whole number from {least}.")
+    with problems.gathering():
+        output = None if agent.output is None else Output(agent.output, owner)
     with problems.gathering():
         resolved = resolve_model(model or agent.model, owner)
     with problems.gathering():
@@ -82,4 +125,8 @@ def define_agent(
         tools={name_key(tool.name): tool for tool in attached},
         parallel_tool_calls=agent.parallel_tool_calls,
         limits=limits,
+        output=output,
+        model_retries=agent.model_retries,
+        output_retries=agent.output_retries,
+        max_tool_result_bytes=agent.max_tool_result_bytes,
     )

@@ -34,24 +34,39 @@ def exceeded(reason: str, limit: str) -> Failure:
 
 
 class Budget:
-    def __init__(self, limits: Limits) -> None:
+    """What a run has used. What an inner run uses counts against each run around it too."""
+
+    def __init__(self, limits: Limits, outer: "Budget | None" = None) -> None:
         self.limits = limits
         self.usage = Usage()
+        self._chain: list[Budget] = [self, *(outer._chain if outer else ())]
+        self._own_turns = 0
         self._turns = 0
         self._tool_calls = 0
 
     def start_turn(self) -> int:
-        self._check_tokens()
-        if self._turns == self.limits.max_turns:
-            raise exceeded("MAX_TURNS", f"{self._turns} turns")
-        self._turns += 1
-        return self._turns
+        """Returns the turn's number among the run's own."""
+        for budget in self._chain:
+            budget._check_tokens()
+            if (limit := budget.limits.max_turns) is not None and budget._turns >= limit:
+                raise exceeded("MAX_TURNS", f"{limit} turns")
+        for budget in self._chain:
+            budget._turns += 1
+        self._own_turns += 1
+        return self._own_turns
 
     def start_tool_calls(self, count: int) -> None:
-        self._check_tokens()
-        self._tool_calls += count
-        if (limit := self.limits.max_tool_calls) is not None and self._tool_calls > limit:
-            raise exceeded("MAX_TOOL_CALLS", f"{limit} tool calls")
+        for budget in self._chain:
+            budget._check_tokens()
+            limit = budget.limits.max_tool_calls
+            if limit is not None and budget._tool_calls + count > limit:
+                raise exceeded("MAX_TOOL_CALLS", f"{limit} tool calls")
+        for budget in self._chain:
+            budget._tool_calls += count
+
+    def spend(self, usage: Usage) -> None:
+        for budget in self._chain:
+            budget.usage += usage
 
     def _check_tokens(self) -> None:
         limit = self.limits.max_total_tokens

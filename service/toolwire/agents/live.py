@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from toolwire.agents.definition import AgentDefinition
 from toolwire.agents.events import (
-    AssistantDelta,
     Event,
     RunCompleted,
     RunEvent,
@@ -18,17 +17,17 @@ from toolwire.agents.events import (
     ToolCallFailed,
     ToolCallProgress,
     ToolCallStarted,
-    TurnStarted,
 )
-from toolwire.agents.limits import Budget, Limits, exceeded
+from toolwire.agents.limits import Budget, exceeded
 from toolwire.agents.loop import Loop
-from toolwire.agents.observation import AgentOperation, ChatOperation
+from toolwire.agents.model_call import ModelTurn, ask_model, request_for
+from toolwire.agents.observation import AgentOperation
 from toolwire.agents.outbox import Outbox
 from toolwire.agents.transcript import Transcript
 from toolwire.errors import Code, Failure
-from toolwire.models import Message, ModelReply, ModelRequest, ToolCall, ToolSpec
-from toolwire.telemetry.logs import conceal, current_run_id
-from toolwire.telemetry.spans import current_trace_id
+from toolwire.models import Message, ToolCall
+from toolwire.telemetry.logs import conceal
+from toolwire.telemetry.spans import current_run_id, current_trace_id
 from toolwire.tooling.call import Call, Caller, new_id
 from toolwire.tooling.invoker import Invoker
 from toolwire.tooling.scopes import Scope
@@ -43,7 +42,7 @@ class LiveRun:
         agent: AgentDefinition,
         input: str,
         history: Sequence[Message],
-        limits: Limits,
+        budget: Budget,
         caller: Caller,
         invoker: Invoker,
         instructions_scope: Scope,
@@ -51,20 +50,18 @@ class LiveRun:
         self.run_id = new_id("run")
         self._agent = agent
         self._invoker = invoker
-        self._budget = Budget(limits)
-        self._transcript = Transcript(history)
+        self.budget = budget
+        self._transcript = Transcript(history, agent.max_tool_result_bytes)
         self._outbox = Outbox(self.run_id)
         self._open_calls: dict[str, str] = {}
         self._instructions = ""
         self._stop_reason: Failure | None = None
         self._loop = asyncio.get_running_loop()
         self._loop_thread = threading.get_ident()
-        self._caller = caller
+        self.caller = caller
         self.task = self._loop.create_task(self._run(input, instructions_scope))
-        if (seconds := limits.timeout) is not None:
-            self._caller = replace(
-                caller, deadline=min(caller.deadline, time.monotonic() + seconds)
-            )
+        if (seconds := budget.limits.timeout) is not None:
+            self.caller = replace(caller, deadline=min(caller.deadline, time.monotonic() + seconds))
             timer = self._loop.call_later(seconds, self.stop, exceeded("TIMEOUT", f"{seconds:g} s"))
             self.task.add_done_callback(lambda _: timer.cancel())
 
@@ -86,19 +83,19 @@ class LiveRun:
                 try:
                     completed = await self._converse(input, instructions_scope)
                 finally:
-                    operation.record_usage(self._budget.usage)
+                    operation.record_usage(self.budget.usage)
             self._outbox.put(completed)
         except Failure as failure:
             for call_id, name in list(self._open_calls.items()):
                 await self.emit(ToolCallFailed(call_id, name, failure), wait=False)
             self._transcript.close()
-            self._outbox.put(RunFailed(failure, self._budget.usage, self._transcript.added))
+            self._outbox.put(RunFailed(failure, self.budget.usage, self._transcript.added))
 
     async def _converse(self, input: str, instructions_scope: Scope) -> RunCompleted:
         try:
             async with instructions_scope:
                 self._instructions = str(await instructions_scope.build(self._agent.instructions))
-            return await Loop(self._agent, self._transcript, self._budget, self).run(input)
+            return await Loop(self._agent, self._transcript, self.budget, self).run(input)
         except Failure:
             raise
         except BaseException as error:
@@ -106,30 +103,11 @@ class LiveRun:
                 raise self._stop_reason from None
             raise conceal(error, Code.INTERNAL, f"Run {self.run_id} failed.") from error
 
-    async def call_model(self, turn: int, messages: Sequence[Message]) -> ModelReply:
-        model = self._agent.model
-        tools = self._invoker.visible(self._caller.principal, self._agent.tools)
-        request = ModelRequest(
-            instructions=self._instructions,
-            messages=messages,
-            tools=[ToolSpec(tool.name, tool.description, tool.input.schema) for tool in tools],
-        )
-        await self.emit(TurnStarted(turn, attempt=1))
-        with ChatOperation(model, request) as operation:
-
-            async def on_text(text: str) -> None:
-                operation.record_text()
-                await self.emit(AssistantDelta(text))
-
-            try:
-                reply = await model.respond(request, on_text)
-            except Failure:
-                raise
-            except Exception as error:
-                message = f"The model failed unexpectedly in run {self.run_id}."
-                raise conceal(error, Code.MODEL_FAILED, message) from error
-            operation.record_reply(reply)
-        return reply
+    async def call_model(self, turn: int, messages: Sequence[Message]) -> ModelTurn:
+        agent, deadline = self._agent, self.caller.deadline
+        tools = self._invoker.visible(self.caller.principal, agent.tools)
+        request = request_for(agent, self._instructions, messages, tools)
+        return await ask_model(agent, request, turn=turn, deadline=deadline, emit=self.emit)
 
     def new_call_id(self) -> str:
         return new_id("call")
@@ -146,7 +124,7 @@ class LiveRun:
                 Call(
                     call.name,
                     call.arguments_json,
-                    self._caller,
+                    self.caller,
                     call_id=call_id,
                     toolbox=self._agent.tools,
                     run_id=self.run_id,

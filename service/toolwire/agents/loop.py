@@ -13,16 +13,18 @@ from toolwire.agents.events import (
     ToolCallStarted,
 )
 from toolwire.agents.limits import Budget
+from toolwire.agents.model_call import ModelTurn
+from toolwire.agents.output import correction
 from toolwire.agents.transcript import Transcript
 from toolwire.errors import Failure
-from toolwire.models import Message, ModelReply, ToolCall
+from toolwire.models import AssistantMessage, Message, ToolCall
 from toolwire.tooling.definition import name_key
 
 
 class Steps(Protocol):
     """Everything that a run does to the world, or that could differ if it were run again."""
 
-    async def call_model(self, turn: int, messages: Sequence[Message]) -> ModelReply: ...
+    async def call_model(self, turn: int, messages: Sequence[Message]) -> ModelTurn: ...
 
     def new_call_id(self) -> str: ...
 
@@ -42,20 +44,33 @@ class Loop:
 
     async def run(self, input: str) -> RunCompleted:
         """Goes on until the model answers without calling a tool. Raises `Failure` otherwise."""
-        transcript, budget = self._transcript, self._budget
+        agent, transcript, budget = self._agent, self._transcript, self._budget
+        corrections = 0
         transcript.add_input(input)
         while True:
-            turn = budget.start_turn()
-            reply = await self._steps.call_model(turn, tuple(transcript.messages))
-            budget.usage += reply.usage
-            transcript.add_reply(reply.message)
+            reply = await self._call_model()
+            if calls := reply.tool_calls:
+                budget.start_tool_calls(len(calls))
+                await self._call_tools(calls)
+                transcript.end_turn()
+                continue
 
-            if not (calls := reply.message.tool_calls):
-                return RunCompleted(reply.message.text, "", budget.usage, transcript.added)
+            output = agent.output.validate(reply.text) if agent.output else ""
+            if not isinstance(output, Failure):
+                transcript.reserve(output)
+                return RunCompleted(reply.text, output, budget.usage, transcript.added)
+            if (corrections := corrections + 1) > agent.output_retries:
+                raise output
+            transcript.add_input(correction(output))
 
-            budget.start_tool_calls(len(calls))
-            await self._call_tools(calls)
-            transcript.end_turn()
+    async def _call_model(self) -> AssistantMessage:
+        number = self._budget.start_turn()
+        turn = await self._steps.call_model(number, tuple(self._transcript.messages))
+        self._budget.spend(turn.usage)
+        if isinstance(turn.outcome, Failure):
+            raise turn.outcome
+        self._transcript.add_reply(turn.outcome)
+        return turn.outcome
 
     async def _call_tools(self, calls: Sequence[ToolCall]) -> None:
         async with asyncio.TaskGroup() as group:

@@ -1,18 +1,25 @@
 """Starts runs, once it is sure that they can start."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any
 
-from toolwire.agents.definition import AgentDefinition
-from toolwire.agents.limits import Limits
+from toolwire.agents.definition import Agent, AgentDefinition
+from toolwire.agents.delegation import Delegation
+from toolwire.agents.events import RunCompleted, RunFailed, ToolCallStarted
+from toolwire.agents.history import check_history
+from toolwire.agents.limits import Budget, Limits
 from toolwire.agents.live import LiveRun
 from toolwire.auth import Principal, authorise, holds
 from toolwire.errors import Code, Failure, listing, quote
 from toolwire.models import Message
 from toolwire.settings import Settings
 from toolwire.tooling.call import Caller
+from toolwire.tooling.context import ToolContext
 from toolwire.tooling.definition import name_key
+from toolwire.tooling.factories import Need
 from toolwire.tooling.invoker import Invoker
 from toolwire.tooling.scopes import Scope, Services
 from toolwire.tooling.threads import ThreadPool
@@ -27,39 +34,86 @@ class Runner:
         invoker: Invoker,
         services: Services,
         settings: Settings,
+        declared: Mapping[Agent, AgentDefinition],
     ) -> None:
         self._agents = agents
+        self._declared = declared
         self._invoker = invoker
         self._services = services
         self._pool = ThreadPool("instructions", settings.threads_per_tool)
-        self._runs: set[LiveRun] = set()
+        self._runs: dict[str, LiveRun] = {}
 
-    @asynccontextmanager
-    async def run(
+    async def start(self) -> None:
+        """Connects the tools that `as_tool` made, if the app has any."""
+        needs = [Need("delegation", Delegation, optional=True)]
+        for delegation in (await Scope(self._services, self._pool, {}).resolve(needs)).values():
+            delegation.run = self._run_as_tool
+
+    def run(
         self, name: str, input: str, history: Sequence[Message], limits: Limits, caller: Caller
-    ) -> AsyncIterator[LiveRun]:
+    ) -> AbstractAsyncContextManager[LiveRun]:
         """Raises `Failure` if the run cannot start. Leaving the block cancels it."""
         agent = self.resolve(name, caller.principal)
-        if not input.strip():
-            raise Failure(Code.INPUT_REQUIRED, "Give the agent some input.")
         if fault := next(limits.faults(), None):
             raise Failure(Code.INVALID_REQUEST, f"limits.{fault}")
+        check_history(history)
+        return self._running(agent, input, history, Budget(agent.limits.lowered_to(limits)), caller)
+
+    @asynccontextmanager
+    async def _running(
+        self,
+        agent: AgentDefinition,
+        input: str,
+        history: Sequence[Message],
+        budget: Budget,
+        caller: Caller,
+    ) -> AsyncIterator[LiveRun]:
+        if not input.strip():
+            raise Failure(Code.INPUT_REQUIRED, "Give the agent some input.")
         agent.model.check()
         run = LiveRun(
             agent=agent,
             input=input,
             history=history,
-            limits=agent.limits.lowered_to(limits),
+            budget=budget,
             caller=caller,
             invoker=self._invoker,
             instructions_scope=Scope(self._services, self._pool, {Principal: caller.principal}),
         )
-        self._runs.add(run)
-        run.task.add_done_callback(lambda _: self._runs.discard(run))
+        self._runs[run.run_id] = run
+        run.task.add_done_callback(lambda _: self._runs.pop(run.run_id))
         try:
             yield run
         finally:
             run.stop(Failure(Code.RUN_CANCELLED, "The caller left."))
+
+    async def _run_as_tool(self, declared: Agent, input: str, context: ToolContext) -> Any:
+        """Runs inside the tool's call, so the spans nest and cancelling the call ends the run."""
+        agent, outer = self._declared[declared], self._runs.get(context.run_id or "")
+        budget = Budget(agent.limits, outer.budget if outer else None)
+        caller = Caller(
+            principal=context.principal,
+            deadline=time.monotonic() + context.time_remaining(),
+            lanes=outer.caller.lanes if outer else {},
+        )
+        try:
+            async with self._running(agent, input, (), budget, caller) as run:
+                async for entry in run:
+                    match entry.event:
+                        case ToolCallStarted(tool_name=name):
+                            context.report_progress(f"{agent.name} is calling {name}.")
+                        case RunCompleted(text):
+                            return agent.output.parse(text) if agent.output else text
+                        case RunFailed(error):
+                            raise error
+        except Failure as failure:
+            raise Failure(
+                Code.TOOL_EXECUTION_FAILED,
+                f"The {agent.name} agent failed with {failure.code}. {failure.message}",
+                reason=failure.reason,
+                status=failure.status,
+                retry_after=failure.retry_after,
+            ) from failure
 
     def resolve(self, name: str, principal: Principal) -> AgentDefinition:
         """Finds an agent that the principal may run."""
@@ -76,13 +130,13 @@ class Runner:
 
     async def stop_runs(self) -> None:
         """Ends every run with a final event."""
-        for run in self._runs:
+        for run in self._runs.values():
             run.stop(Failure(Code.UNAVAILABLE, "The server is stopping.", reason="SHUTTING_DOWN"))
         if self._runs:
-            await asyncio.wait([run.task for run in self._runs], timeout=_CLOSE_SECONDS)
+            await asyncio.wait([run.task for run in self._runs.values()], timeout=_CLOSE_SECONDS)
 
     async def close(self) -> None:
         await self.stop_runs()
         self._pool.executor.shutdown(wait=False)
-        for agent in self._agents.values():
+        for agent in self._declared.values():
             await agent.model.aclose()

@@ -14,9 +14,10 @@ _OVERHEAD_BYTES = 256
 
 
 class Transcript:
-    def __init__(self, history: Sequence[Message]) -> None:
+    def __init__(self, history: Sequence[Message], max_result_bytes: int) -> None:
         self.messages = list(history)
         self._first_new = len(history)
+        self._max_result_bytes = max_result_bytes
         self._room = RESPONSE_BYTES
         self._calls: Sequence[ToolCall] = ()
         self._results: dict[int, ToolResult] = {}
@@ -26,15 +27,19 @@ class Transcript:
     def added(self) -> tuple[Message, ...]:
         return tuple(self.messages[self._first_new :])
 
+    def reserve(self, text: str) -> None:
+        """Makes sure that the final event has room for this text."""
+        self._take(_size(text))
+
     def add_input(self, text: str) -> None:
-        self._reserve(_size(text))
+        self.reserve(text)
         self.messages.append(UserMessage(text))
 
     def add_reply(self, message: AssistantMessage) -> None:
         calls = message.tool_calls
         # An answer travels twice in the final event: as its text, and among its messages.
         size = _size(message.text) * (1 if calls else 2) + _size(message.provider_state)
-        self._reserve(size + sum(_size(c.id, c.id, c.name, c.arguments_json) for c in calls))
+        self._take(size + sum(_size(c.id, c.id, c.name, c.arguments_json) for c in calls))
         self.messages.append(message)
         self._calls, self._results = calls, {}
 
@@ -42,6 +47,7 @@ class Transcript:
         """Answers one call of the last reply. Results may come in any order."""
         is_error = isinstance(outcome, Failure)
         content = describe_failure(outcome) if isinstance(outcome, Failure) else outcome
+        content = _cut(content, self._max_result_bytes)
         if (size := _size(content)) > self._room:
             self._overflowed = True
             content = "The call ended, but its result was too large to keep."
@@ -52,7 +58,7 @@ class Transcript:
     def end_turn(self) -> None:
         self.close()
         if self._overflowed:
-            raise _too_large()
+            raise transcript_too_large()
 
     def close(self) -> None:
         """Appends the results in call order, with a stand-in for each call that has none."""
@@ -63,9 +69,9 @@ class Transcript:
             self.messages.append(self._results.get(index) or ToolResult(call.id, missing, True))
         self._calls = ()
 
-    def _reserve(self, size: int) -> None:
+    def _take(self, size: int) -> None:
         if size > self._room:
-            raise _too_large()
+            raise transcript_too_large()
         self._room -= size
 
 
@@ -79,9 +85,18 @@ def describe_failure(failure: Failure) -> str:
     return json.dumps({"error": error}, ensure_ascii=False, separators=(",", ":"))
 
 
+def _cut(content: str, max_bytes: int) -> str:
+    """The cut is kept in the transcript, so that every later request shows the model the same."""
+    encoded = content.encode(errors="replace")
+    if len(encoded) <= max_bytes:
+        return content
+    marker = f"\n[Truncated: the whole result is {len(encoded):,} bytes. Ask for less.]"
+    return encoded[: max_bytes - len(marker)].decode(errors="ignore") + marker
+
+
 def _size(*texts: str) -> int:
     return _OVERHEAD_BYTES + sum(len(text.encode(errors="replace")) for text in texts)
 
 
-def _too_large() -> Failure:
+def transcript_too_large() -> Failure:
     return exceeded("TRANSCRIPT_TOO_LARGE", f"{RESPONSE_BYTES:,} bytes of new messages")

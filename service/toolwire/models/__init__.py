@@ -1,5 +1,6 @@
 """What a model is to Toolwire. Subclass `Model` to bring one of your own."""
 
+from toolwire.models.failures import MissingKeyError, ModelError
 from toolwire.models.interface import Model, ModelReply, ModelRequest, TextListener, ToolSpec
 from toolwire.models.messages import (
     AssistantMessage,
@@ -9,13 +10,17 @@ from toolwire.models.messages import (
     Usage,
     UserMessage,
 )
+from toolwire.models.providers import ProviderModel
 
 __all__ = [
     "AssistantMessage",
     "Message",
+    "MissingKeyError",
     "Model",
+    "ModelError",
     "ModelReply",
     "ModelRequest",
+    "ProviderModel",
     "TextListener",
     "ToolCall",
     "ToolResult",

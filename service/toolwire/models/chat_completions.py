@@ -1,15 +1,11 @@
-"""OpenAI's Chat Completions protocol, streamed."""
+"""OpenAI's Chat Completions protocol, and the ways in which other servers bend it."""
 
 import json
-import os
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections import defaultdict
+from dataclasses import dataclass, field
 
-import httpx
-from httpx_sse import aconnect_sse
-
-from toolwire.errors import Code, Failure
-from toolwire.models.interface import Model, ModelReply, ModelRequest, TextListener
+from toolwire.models.diagnosis import Complaint, failed
+from toolwire.models.interface import ModelRequest, ToolSpec
 from toolwire.models.messages import (
     AssistantMessage,
     Message,
@@ -18,152 +14,176 @@ from toolwire.models.messages import (
     Usage,
     UserMessage,
 )
+from toolwire.models.protocol import Json, Preset, Protocol, Reader, count, string, tool_call
+from toolwire.models.state import Part, parts_of, pick, write_state
+from toolwire.models.strict import suits_strict_mode
 
-_DEFAULT_URL = "https://api.openai.com/v1"
-
-
-class ChatCompletionsModel(Model):
-    provider = "openai-chat"
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self._base_url = (os.environ.get("OPENAI_BASE_URL") or _DEFAULT_URL).rstrip("/")
-        self._key = os.environ.get("OPENAI_API_KEY", "").strip()
-        self._client: httpx.AsyncClient | None = None
-
-    def check(self) -> None:
-        if not self._key and self._base_url == _DEFAULT_URL:
-            raise Failure(Code.MODEL_KEY_MISSING, "Set OPENAI_API_KEY on the server.")
-
-    def span_attributes(self) -> dict[str, Any]:
-        url = httpx.URL(self._base_url)
-        return super().span_attributes() | {
-            "gen_ai.provider.name": "openai",
-            "gen_ai.request.stream": True,
-            "server.address": url.host,
-            "server.port": url.port or (443 if url.scheme == "https" else 80),
-        }
-
-    async def respond(self, request: ModelRequest, on_text: TextListener) -> ModelReply:
-        self._client = self._client or httpx.AsyncClient(timeout=120)
-        headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
-        url, body = f"{self._base_url}/chat/completions", self._body(request)
-        reply = _Reply()
-        try:
-            async with aconnect_sse(
-                self._client, "POST", url, headers=headers, json=body
-            ) as source:
-                if not source.response.is_success:
-                    raise _failed(f"The model's server answered {source.response.status_code}.")
-                async for event in source.aiter_sse():
-                    if event.data not in ("", "[DONE]") and (text := reply.add(event.json())):
-                        await on_text(text)
-        except (httpx.HTTPError, ValueError) as error:
-            raise _failed(f"The request to the model failed ({type(error).__name__}).") from None
-        return reply.finish()
-
-    def _body(self, request: ModelRequest) -> dict[str, Any]:
-        system = [{"role": "system", "content": request.instructions}] * bool(request.instructions)
-        body: dict[str, Any] = {
-            "model": self.name,
-            "messages": [*system, *map(_encode, request.messages)],
-            "stream": True,
-            "stream_options": {"include_usage": True},
-        }
-        if request.tools:
-            functions = (
-                {"name": t.name, "description": t.description, "parameters": t.input_schema}
-                for t in request.tools
-            )
-            body["tools"] = [{"type": "function", "function": f} for f in functions]
-        return body
-
-    async def aclose(self) -> None:
-        if client := self._client:
-            self._client = None
-            await client.aclose()
+# The calls that were collected count, not this word: Gemini ends a turn of calls with "stop".
+_COMPLETE = ("stop", "tool_calls", "function_call", "eos", "end_turn")
+_FAILURES = {
+    "length": "REPLY_TRUNCATED",
+    "model_length": "CONTEXT_TOO_LONG",
+    "content_filter": "REFUSED",
+    "error": "PROVIDER_ERROR",
+}
 
 
-def _failed(message: str) -> Failure:
-    return Failure(Code.MODEL_FAILED, message)
+def _encode(request: ModelRequest, preset: Preset) -> Json:
+    messages = [{"role": "system", "content": request.instructions}] * bool(request.instructions)
+    for message in request.messages:
+        follows_results = bool(messages) and messages[-1]["role"] == "tool"
+        if preset.needs_answer_after_results and follows_results and type(message) is UserMessage:
+            messages.append({"role": "assistant", "content": "(No answer.)"})
+        messages.append(_message(message, preset))
+    body: Json = {"messages": messages}
+    if preset.takes_stream_options:
+        body["stream_options"] = {"include_usage": True}
+    if request.tools:
+        body["tools"] = [_tool(tool, preset) for tool in request.tools]
+    return body
 
 
-def _encode(message: Message) -> dict[str, Any]:
+def _tool(tool: ToolSpec, preset: Preset) -> Json:
+    function: Json = {
+        "name": tool.name,
+        "description": tool.description,
+        "parameters": tool.input_schema,
+    }
+    if preset.has_strict_mode and suits_strict_mode(tool.input_schema):
+        function["strict"] = True
+    return {"type": "function", "function": function}
+
+
+def _message(message: Message, preset: Preset) -> Json:
     match message:
         case UserMessage(text):
             return {"role": "user", "content": text}
         case ToolResult(tool_call_id, content):
             return {"role": "tool", "tool_call_id": tool_call_id, "content": content}
-        case AssistantMessage(text, calls):
-            if not calls:
-                return {"role": "assistant", "content": text}
-            encoded = [_encode_call(call) for call in calls]
-            return {"role": "assistant", "content": text or None, "tool_calls": encoded}
-
-
-def _encode_call(call: ToolCall) -> dict[str, Any]:
-    # Some servers parse the arguments of past calls, and refuse a request if they cannot.
-    try:
-        is_object = isinstance(json.loads(call.arguments_json), dict)
-    except (ValueError, RecursionError):
-        is_object = False
-    function = {"name": call.name, "arguments": call.arguments_json if is_object else "{}"}
-    return {"id": call.id, "type": "function", "function": function}
+    encoded: Json = {"role": "assistant", "content": message.text or None}
+    if preset.needs_reasoning_content:
+        encoded["reasoning_content"] = ""
+    for part, data in parts_of(message, preset.name):
+        echoed = pick(data, *preset.echoed_fields)
+        if isinstance(part, ToolCall):
+            function = {"name": part.name, "arguments": part.arguments_json}
+            call = {"id": part.id, "type": "function", "function": function}
+            encoded.setdefault("tool_calls", []).append(call | echoed)
+        else:
+            encoded |= echoed
+    return encoded
 
 
 @dataclass
 class _PartialCall:
     index: int | None
-    id: str
+    id: str = ""
     name: str = ""
     arguments: list[str] = field(default_factory=list)
+    extra: Json = field(default_factory=dict)
+
+    def is_whole(self) -> bool:
+        try:
+            json.loads("".join(self.arguments))
+        except ValueError:
+            return False
+        return True
 
 
-class _Reply:
-    """Puts a reply together from its chunks."""
-
-    def __init__(self) -> None:
+class _Reader(Reader):
+    def __init__(self, preset: Preset) -> None:
+        super().__init__(preset)
         self._text: list[str] = []
         self._calls: list[_PartialCall] = []
-        self._usage = Usage()
-        self._finish_reason = self._id = self._model = ""
+        self._thoughts: defaultdict[str, list[str]] = defaultdict(list)
+        self._extra: Json = {}
+        self._refused = False
 
-    def add(self, chunk: dict[str, Any]) -> str:
-        if chunk.get("error"):
-            raise _failed("The model's server reported an error in the middle of its reply.")
-        self._id = chunk.get("id") or self._id
-        self._model = chunk.get("model") or self._model
-        if usage := chunk.get("usage"):
-            cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-            self._usage = Usage(usage["prompt_tokens"], usage["completion_tokens"], cached)
-        choice = (chunk.get("choices") or [{}])[0]
-        self._finish_reason = choice.get("finish_reason") or self._finish_reason
+    def add(self, event: Json) -> str:
+        self.response_id = self.response_id or event.get("id") or ""
+        self.response_model = self.response_model or event.get("model") or ""
+        if usage := event.get("usage"):
+            cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
+            self.usage = Usage(
+                count(usage.get("prompt_tokens")),
+                count(usage.get("completion_tokens")),
+                count(cached or usage.get("prompt_cache_hit_tokens")),
+            )
+        # Azure sends chunks with no choice, and choices with no delta.
+        choice: Json = (event.get("choices") or ({},))[0]
+        if error := event.get("error") or choice.get("error"):
+            raise Complaint(error)
+        if (reason := choice.get("finish_reason")) and self.finish_reason not in _FAILURES:
+            self.finish_reason = string(reason)
         delta = choice.get("delta") or {}
+        content = delta.get("content")
+        if len(delta) > (content is not None):
+            self._add_other_members(delta)
+        if isinstance(content, list):  # Mistral's reasoning models mix text and thinking here.
+            content = "".join(piece["text"] for piece in content if piece["type"] == "text")
+        if text := string(content):
+            self._text.append(text)
+        return text
+
+    def _add_other_members(self, delta: Json) -> None:
+        self._refused = self._refused or bool(delta.get("refusal"))
+        for name in ("reasoning", "reasoning_content"):
+            if isinstance(thought := delta.get(name), str):
+                self._thoughts[name].append(thought)
+        for detail in delta.get("reasoning_details") or ():
+            _add_detail(self._extra.setdefault("reasoning_details", []), detail)
+        self._extra |= pick(delta, "extra_content")
         for piece in delta.get("tool_calls") or ():
-            call, function = self._call_for(piece), piece.get("function") or {}
-            call.name = call.name or function.get("name") or ""
-            call.arguments.append(function.get("arguments") or "")
-        self._text.append(delta.get("content") or "")
-        return self._text[-1]
+            self._add_to_call(piece)
+        if function := delta.get("function_call"):
+            self._add_to_call({"function": function})
 
-    def _call_for(self, piece: dict[str, Any]) -> _PartialCall:
-        index, call_id = piece.get("index"), piece.get("id") or ""
-        for call in reversed(self._calls):
-            if call.index == index and call_id in ("", call.id):
-                return call
-        self._calls.append(_PartialCall(index, call_id))
-        return self._calls[-1]
+    def _add_to_call(self, piece: Json) -> None:
+        function = piece.get("function") or {}
+        id, name = string(piece.get("id")), string(function.get("name"))
+        arguments = function.get("arguments")
+        arguments = json.dumps(arguments) if isinstance(arguments, dict) else string(arguments)
+        call = self._call_for(piece.get("index"), id, name, arguments)
+        call.id, call.name = call.id or id, call.name or name
+        call.arguments.append(arguments)
+        call.extra |= pick(piece, "extra_content")
 
-    def finish(self) -> ModelReply:
-        if self._finish_reason not in ("stop", "tool_calls", "function_call"):
-            cause = self._finish_reason or "the stream was cut"
-            raise _failed(f"The model's reply is not complete ({cause}).")
-        calls = [ToolCall(call.name, "".join(call.arguments)) for call in self._calls]
-        calls = [replace(c, id=p.id or c.id) for c, p in zip(calls, self._calls, strict=True)]
-        return ModelReply(
-            message=AssistantMessage("".join(self._text), tuple(calls)),
-            usage=self._usage,
-            finish_reason=self._finish_reason,
-            response_id=self._id,
-            response_model=self._model,
-        )
+    def _call_for(self, index: int | None, id: str, name: str, arguments: str) -> _PartialCall:
+        """Servers leave out the index or the id, or give two calls the same one."""
+        candidates = [call for call in reversed(self._calls) if index in (None, call.index)]
+        call = next((call for call in candidates if id and call.id == id), None)
+        if call is None and candidates and not (name and id and candidates[0].id):
+            call = candidates[0]
+        # Some repeat the name in each delta, so it opens a call only if the last one is over.
+        if call and name and call.name and (name != call.name or (arguments and call.is_whole())):
+            call = None
+        if call is None:
+            self._calls.append(call := _PartialCall(index))
+        return call
+
+    def message(self) -> AssistantMessage:
+        if self._refused:
+            raise failed("REFUSED")
+        if self.finish_reason not in _COMPLETE:
+            raise failed(_FAILURES.get(self.finish_reason, "STREAM_CUT"))
+        reasoning = {name: "".join(pieces) for name, pieces in self._thoughts.items()} | self._extra
+        echoed = self.preset.echoed_fields
+        parts = [Part(kind="reasoning", data=pick(reasoning, *echoed))]
+        parts += [Part(kind="call", data=pick(call.extra, *echoed)) for call in self._calls]
+        calls = tuple(tool_call(c.name, "".join(c.arguments), c.id) for c in self._calls)
+        return AssistantMessage("".join(self._text), calls, write_state(self.preset.name, parts))
+
+
+def _add_detail(details: list[Json], piece: Json) -> None:
+    """OpenRouter streams a block of reasoning in pieces, and wants it back whole."""
+    member = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(piece.get("type", ""))
+    last = details[-1] if details else {}
+    is_same_block = all(last.get(key) == piece.get(key) for key in ("type", "index"))
+    if member and is_same_block and not last.get("signature"):
+        joined = string(last.get(member)) + string(piece.get(member))
+        last |= {key: value for key, value in piece.items() if value} | {member: joined}
+    else:
+        details.append(piece)
+
+
+CHAT_COMPLETIONS = Protocol("/chat/completions", _encode, _Reader)

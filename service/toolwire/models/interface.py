@@ -42,10 +42,14 @@ class Model(ABC):
 
     @abstractmethod
     async def respond(self, request: ModelRequest, on_text: TextListener) -> ModelReply:
-        """Answers one turn, awaiting `on_text` with each piece of text as it is written."""
+        """Answers one turn, awaiting `on_text` with each piece of text as it is written.
+
+        Raise `ModelError` to give a reason or to ask for a retry. Any other exception is logged,
+        and the caller is not told its text.
+        """
 
     def check(self) -> None:  # noqa: B027
-        """Called before each run, to refuse one that cannot work."""
+        """Called before each run, to refuse one that cannot work. See `MissingKeyError`."""
 
     def span_attributes(self) -> dict[str, Any]:
         """What is known of a request before it is sent."""

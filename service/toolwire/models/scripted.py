@@ -3,18 +3,18 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-from toolwire.errors import Code, Failure
+from toolwire.models.failures import ModelError
 from toolwire.models.interface import Model, ModelReply, ModelRequest, TextListener
 from toolwire.models.messages import AssistantMessage, ToolCall
 
-Turn = str | ToolCall | Sequence[ToolCall] | AssistantMessage | ModelReply
+Turn = str | ToolCall | Sequence[ToolCall] | AssistantMessage | ModelReply | ModelError
 
 
 class ScriptedModel(Model):
     """Plays its turns in order, one for each request, and keeps the requests in `requests`.
 
-    A turn is text, a tool call, a list of calls, a whole message or reply, or a function that
-    makes one of those from the request.
+    A turn is text, a tool call, a list of calls, a whole message or reply, a `ModelError` to
+    raise, or a function that makes one of those from the request.
     """
 
     provider = "scripted"
@@ -28,7 +28,7 @@ class ScriptedModel(Model):
         self.requests.append(request)
         turn = next(self._turns, None)
         if turn is None:
-            raise Failure(Code.MODEL_FAILED, f"The script has no turn {len(self.requests)}.")
+            raise ModelError(f"The script has no turn {len(self.requests)}.")
         reply = _as_reply(turn(request) if callable(turn) else turn)
         for word in re.findall(r"\S+\s*|\s+", reply.message.text):
             await on_text(word)
@@ -37,6 +37,8 @@ class ScriptedModel(Model):
 
 def _as_reply(turn: Turn) -> ModelReply:
     match turn:
+        case ModelError():
+            raise turn
         case ModelReply():
             return turn
         case AssistantMessage():

@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator
 
 from toolwire.agents.definition import AgentDefinition
-from toolwire.rpc.convert import event_to_wire, history_from_wire, limits_from_wire
+from toolwire.rpc.convert import event_to_wire, history_from_wire, limits_from_wire, to_json
 from toolwire.rpc.paging import page
 from toolwire.rpc.routing import Handler
 from toolwire.runtime import Runtime
@@ -31,6 +31,7 @@ class AgentService:
                 description=agent.description,
                 model=f"{agent.model.provider}/{agent.model.name}",
                 tools=[tool.name for tool in tools],
+                output_schema_json=to_json(agent.output.schema) if agent.output else "",
             )
 
         agents, token = page(self._runtime.runner.visible(caller.principal), describe, request)

@@ -22,7 +22,7 @@ class Messages:
         self._signed = {}
 
     def key_of(self, headers):
-        return headers.get("x-api-key")
+        return headers.get("x-api-key") or headers.get("authorization", "").removeprefix("Bearer ")
 
     def error(self, status, message, code=None):
         kind = _ERROR_TYPES.get(status, "invalid_request_error")

@@ -1,0 +1,139 @@
+"""Anthropic's Messages protocol."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+
+from toolwire.models.diagnosis import Complaint, failed
+from toolwire.models.interface import ModelRequest
+from toolwire.models.messages import (
+    AssistantMessage,
+    Message,
+    ToolCall,
+    ToolResult,
+    Usage,
+    UserMessage,
+)
+from toolwire.models.protocol import Json, Preset, Protocol, Reader, count, string, tool_call
+from toolwire.models.state import Part, parts_of, pick, write_state
+
+# The API requires a limit, and thinking counts against it.
+_DEFAULT_MAX_TOKENS = 16_384
+_THINKING = {"thinking": ("thinking", "signature"), "redacted_thinking": ("data",)}
+# The member that each kind of delta extends.
+_DELTAS = {
+    "text_delta": "text",
+    "input_json_delta": "partial_json",
+    "thinking_delta": "thinking",
+    "signature_delta": "signature",
+}
+_COMPLETE = ("end_turn", "tool_use", "stop_sequence")
+_FAILURES = {
+    "max_tokens": "REPLY_TRUNCATED",
+    "refusal": "REFUSED",
+    "model_context_window_exceeded": "CONTEXT_TOO_LONG",
+}
+
+
+def _encode(request: ModelRequest, preset: Preset) -> Json:
+    # All the results of a turn must share one user message, ahead of any text.
+    messages: list[Json] = []
+    for message in request.messages:
+        role = "assistant" if isinstance(message, AssistantMessage) else "user"
+        if not messages or messages[-1]["role"] != role:
+            messages.append({"role": role, "content": []})
+        messages[-1]["content"] += _blocks(message, preset)
+    body: Json = {"messages": messages, "max_tokens": _DEFAULT_MAX_TOKENS}
+    if request.instructions.strip():
+        body["system"] = request.instructions
+    if request.tools:
+        body["tools"] = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema}
+            for tool in request.tools
+        ]
+    return body
+
+
+def _blocks(message: Message, preset: Preset) -> Iterator[Json]:
+    match message:
+        case UserMessage(text):
+            yield {"type": "text", "text": text}
+        case ToolResult(id, content, is_error):
+            content = content or "(empty)"  # An error must have content.
+            yield {
+                "type": "tool_result",
+                "tool_use_id": id,
+                "content": content,
+                "is_error": is_error,
+            }
+        case AssistantMessage():
+            for part, data in parts_of(message, preset.name):
+                if isinstance(part, ToolCall):
+                    input = json.loads(part.arguments_json)
+                    yield {"type": "tool_use", "id": part.id, "name": part.name, "input": input}
+                elif part is None and (members := _THINKING.get(str(data.get("type")))):
+                    yield pick(data, "type", *members)
+                elif part and part.strip():
+                    yield {"type": "text", "text": part}
+
+
+class _Reader(Reader):
+    def __init__(self, preset: Preset) -> None:
+        super().__init__(preset)
+        self._blocks: dict[int, Json] = {}
+        self._pieces: dict[int, defaultdict[str, list[str]]] = {}
+        self._counts: dict[str, int] = {}
+
+    def add(self, event: Json) -> str:
+        match event.get("type", "error" if "error" in event else ""):
+            case "content_block_delta" if member := _DELTAS.get(event["delta"]["type"]):
+                piece = string(event["delta"][member])
+                self._pieces[event["index"]][member].append(piece)
+                return piece if member == "text" else ""
+            case "content_block_start":
+                self._blocks[event["index"]] = event["content_block"]
+                self._pieces[event["index"]] = defaultdict(list)
+                return string(event["content_block"].get("text"))
+            case "message_start":
+                message = event["message"]
+                self.response_id = message.get("id", "")
+                self.response_model = message.get("model", "")
+                self._count(message.get("usage") or {})
+            case "message_delta":
+                self._count(event.get("usage") or {})
+                self.finish_reason = event["delta"].get("stop_reason") or self.finish_reason
+            case "message_stop":
+                self.ended = True
+            case "error":
+                raise Complaint(event)
+        return ""
+
+    def _count(self, usage: Json) -> None:
+        # The counts are running totals, and a later event may leave some out.
+        self._counts |= {name: count(n) for name, n in usage.items() if count(n)}
+        fresh, written, read, output = (
+            self._counts.get(f"{name}_tokens", 0)
+            for name in ("input", "cache_creation_input", "cache_read_input", "output")
+        )
+        self.usage = Usage(fresh + written + read, output, read)
+
+    def message(self) -> AssistantMessage:
+        if self.finish_reason not in _COMPLETE:
+            raise failed(_FAILURES.get(self.finish_reason, "STREAM_CUT"))
+        texts, calls, parts = [], [], []
+        for index, block in self._blocks.items():
+            for member, pieces in self._pieces[index].items():
+                block[member] = string(block.get(member)) + "".join(pieces)
+            if block["type"] == "text":
+                texts.append(string(block.get("text")))
+                parts.append(Part(kind="text", length=len(texts[-1])))
+            elif block["type"] == "tool_use":
+                arguments = block.get("partial_json") or block.get("input") or "{}"
+                calls.append(tool_call(block["name"], arguments, block.get("id")))
+                parts.append(Part(kind="call"))
+            elif members := _THINKING.get(block["type"]):
+                parts.append(Part(kind="reasoning", data=pick(block, "type", *members)))
+        return AssistantMessage("".join(texts), tuple(calls), write_state(self.preset.name, parts))
+
+
+MESSAGES = Protocol("/v1/messages", _encode, _Reader, {"anthropic-version": "2023-06-01"})

@@ -1,0 +1,127 @@
+"""OpenAI's Responses protocol. Nothing is stored there: each request carries the reasoning back."""
+
+from collections.abc import Iterator
+
+from toolwire.models.diagnosis import Complaint, failed
+from toolwire.models.interface import ModelRequest
+from toolwire.models.messages import (
+    AssistantMessage,
+    Message,
+    ToolCall,
+    ToolResult,
+    Usage,
+    UserMessage,
+)
+from toolwire.models.protocol import Json, Preset, Protocol, Reader, count, string, tool_call
+from toolwire.models.state import Part, parts_of, pick, write_state
+from toolwire.models.strict import suits_strict_mode
+
+_REASONING = ("id", "summary", "content", "encrypted_content")
+_FAILURES = {"max_output_tokens": "REPLY_TRUNCATED", "content_filter": "REFUSED"}
+
+
+def _encode(request: ModelRequest, preset: Preset) -> Json:
+    body: Json = {
+        "input": [item for message in request.messages for item in _items(message, preset)],
+        "store": False,
+        "include": ["reasoning.encrypted_content"],
+    }
+    if request.instructions:
+        body["instructions"] = request.instructions
+    if request.tools:
+        body["tools"] = [
+            {
+                "type": "function",
+                "name": tool.name,
+                "description": tool.description,
+                "parameters": tool.input_schema,
+                # Left out, it would be on.
+                "strict": suits_strict_mode(tool.input_schema),
+            }
+            for tool in request.tools
+        ]
+    return body
+
+
+def _items(message: Message, preset: Preset) -> Iterator[Json]:
+    match message:
+        case UserMessage(text):
+            yield {"role": "user", "content": text}
+        case ToolResult(tool_call_id, content):
+            yield {"type": "function_call_output", "call_id": tool_call_id, "output": content}
+        case AssistantMessage():
+            # The API refuses reasoning unless the item that followed it comes next.
+            reasoning: list[Json] = []
+            for part, data in parts_of(message, preset.name):
+                if part is None:
+                    reasoning.append({"type": "reasoning"} | pick(data, *_REASONING))
+                else:
+                    yield from reasoning
+                    yield _item(part, data)
+                    reasoning = []
+
+
+def _item(part: str | ToolCall, data: Json) -> Json:
+    if isinstance(part, ToolCall):
+        call = {"call_id": part.id, "name": part.name, "arguments": part.arguments_json}
+        return {"type": "function_call"} | call | pick(data, "id")
+    item = {"type": "message", "role": "assistant", "content": part} | pick(data, "id", "phase")
+    if "id" in item:
+        content = [{"type": "output_text", "text": part, "annotations": []}]
+        item |= {"status": "completed", "content": content}
+    return item
+
+
+class _Reader(Reader):
+    def __init__(self, preset: Preset) -> None:
+        super().__init__(preset)
+        self._items: list[Json] = []
+
+    def add(self, event: Json) -> str:
+        match event.get("type", "error" if "error" in event else ""):
+            case "response.output_text.delta":
+                return string(event["delta"])
+            case "response.output_item.done":
+                self._items.append(event["item"])
+            case "response.completed" | "response.incomplete" | "response.failed" as kind:
+                self._end(event["response"], kind.removeprefix("response."))
+            case "error":
+                raise Complaint(event)
+        return ""
+
+    def _end(self, response: Json, status: str) -> None:
+        usage = response.get("usage") or {}
+        cached = (usage.get("input_tokens_details") or {}).get("cached_tokens")
+        self.usage = Usage(
+            count(usage.get("input_tokens")), count(usage.get("output_tokens")), count(cached)
+        )
+        if status == "failed":
+            raise Complaint(response.get("error"))
+        self.response_id, self.response_model = response.get("id", ""), response.get("model", "")
+        self._items = response.get("output") or self._items
+        self.finish_reason = (response.get("incomplete_details") or {}).get("reason") or status
+        self.ended = True
+
+    def message(self) -> AssistantMessage:
+        if self.finish_reason != "completed":
+            raise failed(_FAILURES.get(self.finish_reason, "STREAM_CUT"))
+        reasoning = [item for item in self._items if item["type"] == "reasoning"]
+        # An id sends the provider looking for the item's reasoning, so they go back together.
+        is_sealed = bool(reasoning) and all(item.get("encrypted_content") for item in reasoning)
+        kept = ("id", "phase") if is_sealed else ("phase",)
+        texts, calls, parts = [], [], []
+        for item in self._items:
+            if item["type"] == "reasoning" and is_sealed:
+                parts.append(Part(kind="reasoning", data=pick(item, *_REASONING)))
+            elif item["type"] == "function_call":
+                calls.append(tool_call(item["name"], item["arguments"], item.get("call_id")))
+                parts.append(Part(kind="call", data=pick(item, *kept)))
+            elif item["type"] == "message":
+                if any(piece["type"] == "refusal" for piece in item["content"]):
+                    raise failed("REFUSED")
+                texts.append("".join(piece.get("text", "") for piece in item["content"]))
+                parts.append(Part(kind="text", length=len(texts[-1]), data=pick(item, *kept)))
+        return AssistantMessage("".join(texts), tuple(calls), write_state(self.preset.name, parts))
+
+
+RESPONSES = Protocol("/responses", _encode, _Reader)

@@ -1,0 +1,127 @@
+"""The providers that "provider/name" can name."""
+
+from toolwire.models.anthropic_messages import MESSAGES
+from toolwire.models.chat_completions import CHAT_COMPLETIONS as CHAT
+from toolwire.models.openai_responses import RESPONSES
+from toolwire.models.protocol import Preset
+
+_OPENAI_URL = "https://api.openai.com/v1"
+_THOUGHTS = ("reasoning", "reasoning_content")
+# From GPT-5.6 on, Chat Completions takes tools only with reasoning off. Older models refuse
+# the setting, and an Azure deployment's name does not tell which kind it is.
+_NO_REASONING = ("reasoning_effort", {"reasoning_effort": "none"})
+
+_PRESETS = [
+    Preset(
+        "anthropic",
+        MESSAGES,
+        "https://api.anthropic.com",
+        "ANTHROPIC",
+        key_header="x-api-key",
+        call_id_pattern=r"[A-Za-z0-9_-]{1,64}",
+    ),
+    Preset(
+        "openai",
+        RESPONSES,
+        _OPENAI_URL,
+        "OPENAI",
+        max_tokens_field="max_output_tokens",
+        call_id_pattern=r".{1,64}",
+        # A model that does not reason may refuse to be asked for its reasoning.
+        fallback=("encrypted content is not supported", {"include": []}),
+    ),
+    # Any compatible server may stand behind this one, so it sends back whatever it was sent.
+    Preset(
+        "openai-chat",
+        CHAT,
+        _OPENAI_URL,
+        "OPENAI",
+        span_name="openai",
+        needs_key="at_own_url",
+        max_tokens_field="max_completion_tokens",
+        has_strict_mode=True,
+        fallback=_NO_REASONING,
+        echoed_fields=(*_THOUGHTS, "reasoning_details", "extra_content"),
+    ),
+    Preset(
+        "ollama",
+        CHAT,
+        "http://localhost:11434/v1",
+        "OLLAMA",
+        needs_key="never",
+        echoed_fields=_THOUGHTS,
+    ),
+    Preset(
+        "llama-cpp",
+        CHAT,
+        "http://localhost:8080/v1",
+        "LLAMA_CPP",
+        needs_key="never",
+        echoed_fields=_THOUGHTS,
+    ),
+    Preset(
+        "vllm",
+        CHAT,
+        "http://localhost:8000/v1",
+        "VLLM",
+        needs_key="never",
+        call_id_pattern=r".{1,64}",
+        echoed_fields=_THOUGHTS,
+    ),
+    Preset(
+        "azure-openai",
+        CHAT,
+        "",  # Each resource has its own.
+        "AZURE_OPENAI",
+        span_name="azure.ai.openai",
+        key_header="api-key",
+        max_tokens_field="max_completion_tokens",
+        fallback=_NO_REASONING,
+    ),
+    Preset(
+        "gemini",
+        CHAT,
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        "GEMINI",
+        span_name="gcp.gemini",
+        call_id_pattern=r".{1,64}",
+        echoed_fields=("extra_content",),
+    ),
+    Preset(
+        "groq",
+        CHAT,
+        "https://api.groq.com/openai/v1",
+        "GROQ",
+        max_tokens_field="max_completion_tokens",
+    ),
+    Preset(
+        "mistral",
+        CHAT,
+        "https://api.mistral.ai/v1",
+        "MISTRAL",
+        span_name="mistral_ai",
+        call_id_pattern=r"[A-Za-z0-9]{9}",
+        takes_stream_options=False,
+        needs_answer_after_results=True,
+    ),
+    Preset(
+        "deepseek",
+        CHAT,
+        "https://api.deepseek.com/v1",
+        "DEEPSEEK",
+        echoed_fields=("reasoning_content",),
+        needs_reasoning_content=True,
+    ),
+    Preset(
+        "openrouter",
+        CHAT,
+        "https://openrouter.ai/api/v1",
+        "OPENROUTER",
+        # Its encrypted reasoning names the call that it belongs to, so ids must not change.
+        call_id_pattern=r".+",
+        echoed_fields=("reasoning_details",),
+    ),
+    Preset("together", CHAT, "https://api.together.xyz/v1", "TOGETHER"),
+]
+
+PRESETS = {preset.name: preset for preset in _PRESETS}

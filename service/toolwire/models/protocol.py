@@ -1,0 +1,113 @@
+"""What each provider protocol supplies, and the settings in which its servers differ."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from toolwire.models.diagnosis import failed
+from toolwire.models.interface import ModelReply, ModelRequest
+from toolwire.models.messages import AssistantMessage, ToolCall, Usage
+
+Json = dict[str, Any]
+
+# What reading an event of the wrong shape raises.
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+
+
+class Reader(ABC):
+    """Puts one reply together from the events of its stream."""
+
+    def __init__(self, preset: "Preset") -> None:
+        self.preset = preset
+        self.usage = Usage()
+        self.response_id = self.response_model = ""
+        # Set once all the content has come. After it, a broken stream loses only the usage.
+        self.finish_reason = ""
+        self.ended = False
+
+    @abstractmethod
+    def add(self, event: Json) -> str:
+        """Returns the text that the event adds. Raises `Complaint` for an error event."""
+
+    @abstractmethod
+    def message(self) -> AssistantMessage:
+        """Raises `ModelError` unless the finish reason is that of a complete reply."""
+
+    def read(self, data: str, *, may_be_partial: bool = False) -> str:
+        if self.ended or data == "[DONE]":
+            self.ended = True
+            return ""
+        try:
+            return string(self.add(json.loads(data)))
+        except _MALFORMED:
+            if may_be_partial:
+                return ""
+            raise failed("REPLY_INVALID", "an event cannot be read") from None
+
+    def reply(self) -> ModelReply:
+        if not self.finish_reason:
+            raise failed("STREAM_CUT")
+        try:
+            return ModelReply(
+                message=self.message(),
+                usage=self.usage,
+                finish_reason=string(self.finish_reason),
+                response_id=str(self.response_id),
+                response_model=str(self.response_model),
+            )
+        except _MALFORMED:
+            raise failed("REPLY_INVALID", "its parts do not fit together") from None
+
+
+@dataclass(frozen=True)
+class Protocol:
+    path: str
+    # The request's body, bar the model's name and the user's settings.
+    encode: Callable[[ModelRequest, "Preset"], Json]
+    reader: Callable[["Preset"], Reader]
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Preset:
+    """One provider: where it is, and how it departs from its protocol."""
+
+    name: str
+    protocol: Protocol
+    base_url: str
+    # The stem of its _BASE_URL and _API_KEY variables.
+    variables: str
+    # Its `gen_ai.provider.name`, where OpenTelemetry's conventions have another.
+    span_name: str = ""
+    needs_key: Literal["always", "at_own_url", "never"] = "always"
+    key_header: str = "authorization"
+    max_tokens_field: str = "max_tokens"
+    call_id_pattern: str = r".{1,40}"
+    has_strict_mode: bool = False
+    # Words of a 400, and the settings with which the request is then sent again.
+    fallback: tuple[str, Json] | None = None
+    # The rest concern Chat Completions alone.
+    takes_stream_options: bool = True
+    echoed_fields: tuple[str, ...] = ()
+    needs_reasoning_content: bool = False
+    needs_answer_after_results: bool = False
+
+
+def string(value: object) -> str:
+    """A member that should be text. Null counts as empty."""
+    if not isinstance(value, str | None):
+        raise TypeError("Expected text.")
+    return value or ""
+
+
+def count(value: object) -> int:
+    """A number of tokens, or 0 for anything else."""
+    return int(value) if isinstance(value, int | float) and 0 < value < 2**40 else 0
+
+
+def tool_call(name: object, arguments: object, id: object) -> ToolCall:
+    """Some servers leave out the id, or send the arguments as an object."""
+    text = string(arguments) if isinstance(arguments, str | None) else json.dumps(arguments)
+    return ToolCall(string(name), text, str(id)) if id else ToolCall(string(name), text)

@@ -1,0 +1,146 @@
+"""Sends a request and reads its stream. This is the only module that imports httpx."""
+
+import asyncio
+import json
+import ssl
+import time
+import urllib.request
+from collections import deque
+from collections.abc import Mapping
+from contextlib import aclosing, suppress
+from functools import cache
+from typing import Any
+
+import httpx
+
+from toolwire.models.diagnosis import Complaint, failed
+from toolwire.models.interface import TextListener
+from toolwire.models.protocol import Reader
+from toolwire.models.sse import EventParser
+
+_CONNECT_SECONDS = 10
+_IDLE_SECONDS = 30
+# How long a response may stay open after its last event, before its connection is given up.
+_DRAIN_SECONDS = 1
+_MAX_ERROR_BYTES = 64 * 1024
+_HEADERS = {
+    "accept": "text/event-stream",
+    "accept-encoding": "identity",
+    "content-type": "application/json",
+    "user-agent": "toolwire",
+}
+_ONE_CONNECTION = httpx.Limits(max_connections=1, keepalive_expiry=_IDLE_SECONDS)
+
+
+class Transport:
+    """Keeps connections to one URL, as many as there are requests at a time.
+
+    httpx's pool looks at every connection for every request, which is quadratic with many runs.
+    So each connection has a pool of its own, and the idle ones wait on a stack.
+    """
+
+    def __init__(self, url: str, timeout: float, max_bytes: int) -> None:
+        self._url = httpx.URL(url)
+        self._proxy = _proxy_for(self._url)
+        self._timeout = timeout
+        self._max_bytes = max_bytes
+        self._idle: deque[tuple[float, httpx.AsyncHTTPTransport]] = deque()
+
+    async def exchange(
+        self, headers: Mapping[str, str], body: Any, reader: Reader, on_text: TextListener
+    ) -> None:
+        """Feeds the response's events to the reader. Raises `ModelError` or `Complaint`."""
+        content = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+        timeouts = httpx.Timeout(self._timeout, connect=min(self._timeout, _CONNECT_SECONDS))
+        request = httpx.Request(
+            "POST",
+            self._url,
+            headers=_HEADERS | dict(headers),
+            content=content.encode(errors="replace"),
+            extensions={"timeout": timeouts.as_dict()},
+        )
+        del content
+        connection = await self._take()
+        try:
+            async with aclosing(await connection.handle_async_request(request)) as response:
+                await _require_stream(response)
+                await self._read(response, reader, on_text)
+        # httpx's messages can quote a header, so only the kind of error is passed on.
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            raise failed("UNREACHABLE", type(error).__name__) from None
+        except httpx.TimeoutException:
+            if not reader.finish_reason:
+                raise failed("STREAM_STALLED", f"nothing for {self._timeout:g} s") from None
+        except (httpx.RequestError, ssl.SSLError) as error:
+            if not reader.finish_reason:
+                raise failed("STREAM_CUT", type(error).__name__) from None
+        finally:
+            # A response that was not read to its end closed its socket. The pool opens another.
+            self._idle.append((time.monotonic(), connection))
+
+    async def _read(self, response: httpx.Response, reader: Reader, on_text: TextListener) -> None:
+        parser, room, chunks = EventParser(), self._max_bytes, response.aiter_bytes()
+        async for chunk in chunks:
+            if (room := room - len(chunk)) < 0:
+                raise failed("REPLY_TOO_LARGE", f"{self._max_bytes:,}")
+            for data in parser.feed(chunk):
+                if text := reader.read(data):
+                    await on_text(text)
+            if reader.ended:
+                # Only a response that was read to its end leaves its connection fit for reuse.
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_DRAIN_SECONDS):
+                        async for _ in chunks:
+                            pass
+                return
+        for data in parser.finish():
+            if text := reader.read(data, may_be_partial=True):
+                await on_text(text)
+
+    async def _take(self) -> httpx.AsyncHTTPTransport:
+        while self._idle and self._idle[0][0] < time.monotonic() - _IDLE_SECONDS:
+            await self._idle.popleft()[1].aclose()
+        if self._idle:
+            return self._idle.pop()[1]
+        context = _ssl_context(self._url.scheme)
+        return httpx.AsyncHTTPTransport(context, limits=_ONE_CONNECTION, proxy=self._proxy)
+
+    async def aclose(self) -> None:
+        while self._idle:
+            await self._idle.pop()[1].aclose()
+
+
+@cache
+def _ssl_context(scheme: str) -> ssl.SSLContext:
+    """Loading the root certificates is slow, so it is done once, and not for plain HTTP."""
+    if scheme == "https":
+        return httpx.create_ssl_context()
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def _proxy_for(url: httpx.URL) -> str | None:
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or urllib.request.proxy_bypass(url.netloc.decode()):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+async def _require_stream(response: httpx.Response) -> None:
+    kind = response.headers.get("content-type", "")
+    if response.is_success and not kind.startswith(("application/json", "text/html")):
+        return
+    content, body = bytearray(), None
+    # The status says enough if the body does not arrive.
+    with suppress(httpx.RequestError):
+        async for chunk in response.aiter_bytes():
+            content += chunk
+            if len(content) > _MAX_ERROR_BYTES:
+                break
+    with suppress(ValueError, RecursionError):
+        body = json.loads(content)
+    if not response.is_success:
+        raise Complaint(body, response.status_code, response.headers)
+    if isinstance(body, dict) and body.get("error"):
+        raise Complaint(body, None, response.headers)
+    raise failed("REPLY_INVALID", "it is not a stream of events; check the base URL")
