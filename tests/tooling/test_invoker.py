@@ -41,9 +41,9 @@ async def act(how: str) -> int:
 
 
 @tool(requires_approval=lambda input: input.amount > 100, approval_scope="refunds")
-async def refund(input: Amount) -> int:
+async def refund(amount: int) -> int:
     """Refunds an amount."""
-    return input.amount
+    return amount
 
 
 @tool(scopes=["admin"])

@@ -6,10 +6,17 @@ import math
 import re
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 from typing import Annotated, Any, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, PydanticUndefinedAnnotation, PydanticUserError
-from pydantic import create_model as create_pydantic_model
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    PydanticUndefinedAnnotation,
+    PydanticUserError,
+    create_model,
+)
 
 from toolwire.errors import Problems, StartupError
 from toolwire.tooling.binding import Binder
@@ -175,14 +182,14 @@ def _from_function(function: Callable[..., Any]) -> dict[str, Any]:
     input_type = given[0].annotation if is_whole else _guard(function, _model_of, given)
 
     async def execute(scope: Scope, input: Any, context: ToolContext) -> Any:
-        values = [input] if is_whole else [value for _, value in input]
-        arguments = {parameter.name: value for parameter, value in zip(given, values, strict=True)}
+        arguments = {given[0].name: input} if is_whole else vars(input)
         return await scope.call(factory, arguments | await scope.resolve(factory.needs))
 
     return _parts(function, input_type, signature.return_annotation, factory, execute)
 
 
-def _model_of(parameters: list[inspect.Parameter]) -> type[BaseModel]:
+def _model_of(parameters: list[inspect.Parameter]) -> Any:
+    """A type that validates to an object with one attribute for each parameter."""
     # Fields get neutral names, since a parameter such as `json` or `copy` would shadow BaseModel.
     names = {f"field_{index}": parameter.name for index, parameter in enumerate(parameters)}
     fields: dict[str, Any] = {
@@ -193,7 +200,11 @@ def _model_of(parameters: list[inspect.Parameter]) -> type[BaseModel]:
         for field, parameter in zip(names, parameters, strict=True)
     }
     config = ConfigDict(alias_generator=names.__getitem__)
-    return create_pydantic_model("Arguments", __config__=config, **fields)
+
+    def rename(model: BaseModel) -> SimpleNamespace:
+        return SimpleNamespace(**{names[field]: value for field, value in vars(model).items()})
+
+    return Annotated[create_model("Arguments", __config__=config, **fields), AfterValidator(rename)]
 
 
 def _as_step(name: str, function: Any, make: Callable[..., Any]) -> Factory:
