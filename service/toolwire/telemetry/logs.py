@@ -1,37 +1,35 @@
 """Log records that carry the trace, run and call ids."""
 
+import functools
 import json
 import logging
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
 from contextvars import ContextVar
-from datetime import UTC, datetime
 
 from toolwire.errors import Code, Failure
 from toolwire.telemetry.spans import current_run_id, current_trace_id
 
-_TEXT = "%(asctime)s %(levelname)s %(name)s: %(message)s"
-
 current_call_id = ContextVar("current_call_id", default="")
 
 
-def _add_ids(record: logging.LogRecord) -> bool:
-    record.trace_id = current_trace_id()
-    record.run_id = current_run_id.get()
-    record.call_id = current_call_id.get()
+def _ids() -> dict[str, str]:
+    return {
+        "trace_id": current_trace_id(),
+        "run_id": current_run_id.get(),
+        "call_id": current_call_id.get(),
+    }
+
+
+def add_ids(record: logging.LogRecord) -> bool:
+    vars(record).update(_ids())
     return True
 
 
 logger = logging.getLogger("toolwire")
-logger.addFilter(_add_ids)
-_audit_logger = logging.getLogger("toolwire.audit")
-_audit_logger.addFilter(_add_ids)
-
-
-def audit(**fields: str | float) -> None:
-    """Logs one tool call. The fields are also on the record, as `audit`."""
-    if _audit_logger.isEnabledFor(logging.INFO):
-        # Quoted, so that a subject or a tool name cannot forge a field or a line.
-        text = " ".join(f"{name}={json.dumps(value)}" for name, value in fields.items())
-        _audit_logger.info("%s", text, extra={"audit": fields})
+logger.addFilter(add_ids)
 
 
 def conceal(error: BaseException, code: Code, message: str) -> Failure:
@@ -43,37 +41,60 @@ def conceal(error: BaseException, code: Code, message: str) -> Failure:
 
 
 def log_to_stderr(level: str, format: str = "text") -> None:
-    """Sets up logging for a process that Toolwire owns. The app's records get the ids too."""
-    handler = logging.StreamHandler()
-    handler.addFilter(_add_ids)
-    handler.setFormatter(_JsonFormatter() if format == "json" else _TextFormatter(_TEXT))
-    logging.basicConfig(level=level.upper(), handlers=[handler])
+    """Sets up logging for a process that Toolwire owns, unless the app has done so itself."""
+    logging.basicConfig(level=level.upper(), handlers=[StderrHandler(as_json=format == "json")])
+    # An app's own basicConfig, at its default level, must not switch the audit lines off.
+    logger.setLevel(level.upper())
     # These log every URL and header, and either can hold a key.
     for name in ("httpx", "httpcore"):
         logging.getLogger(name).setLevel(logging.WARNING)
 
 
-def _ids(record: logging.LogRecord) -> dict[str, str]:
-    names = ("trace_id", "run_id", "call_id")
-    return {name: value for name in names if (value := getattr(record, name))}
+class StderrHandler(logging.Handler):
+    """Writes text or JSON lines, each with the ids that are current."""
+
+    def __init__(self, *, as_json: bool) -> None:
+        super().__init__()
+        self._as_json = as_json
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            fields = getattr(record, "audit", {})
+            trace = logging.Formatter().formatException(record.exc_info) if record.exc_info else ""
+            self.write(
+                record.created, record.levelname, record.name, record.getMessage(), fields, trace
+            )
+        except Exception:
+            self.handleError(record)
+
+    def write(
+        self,
+        when: float,
+        level: str,
+        name: str,
+        message: str,
+        fields: Mapping[str, object],
+        traceback: str = "",
+    ) -> None:
+        stamp = f"{_second(int(when))}.{int(when % 1 * 1000):03}Z"
+        if self._as_json:
+            known = {k: v for k, v in (_ids() | {"exception": traceback}).items() if v}
+            head = {"time": stamp, "level": level, "logger": name, "message": message}
+            line = json.dumps({**head, **fields, **known}, default=str)
+        else:
+            ids = "".join([f" {key}={value}" for key, value in _ids().items() if value])
+            line = f"{stamp} {level} {name}: {message}{ids}" + (traceback and f"\n{traceback}")
+        with suppress(OSError, ValueError):  # A closed or full stderr must not fail a call.
+            sys.stderr.write(line + "\n")
 
 
-class _TextFormatter(logging.Formatter):
-    def formatMessage(self, record: logging.LogRecord) -> str:
-        ids = "".join(f" {name}={value}" for name, value in _ids(record).items())
-        return super().formatMessage(record) + ids
+def sole_handler(child: logging.Logger) -> StderrHandler | None:
+    """Toolwire's own handler, if it alone would get the records of this child of `logger`."""
+    handlers = logging.root.handlers
+    is_plain = child.propagate and not (child.handlers or logger.handlers) and len(handlers) == 1
+    return handlers[0] if is_plain and isinstance(handlers[0], StderrHandler) else None
 
 
-class _JsonFormatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        line = {
-            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
-            "level": record.levelname,
-            "logger": record.name,
-            "message": record.getMessage(),
-            **getattr(record, "audit", {}),
-            **_ids(record),
-        }
-        if record.exc_info:
-            line["exception"] = self.formatException(record.exc_info)
-        return json.dumps(line)
+@functools.lru_cache(maxsize=1)
+def _second(epoch: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(epoch))

@@ -21,6 +21,7 @@ from toolwire.tooling.shapes import ANYTHING, Shape, Shapes, loosen
 
 Path = tuple[str | int, ...]
 
+_encode = json.JSONEncoder(check_circular=False).encode
 _ENOUGH_VIOLATIONS = 100
 _MAX_INTEGER_DIGITS = 4000
 
@@ -48,7 +49,7 @@ class Binder:
         try:
             # "forbid" keeps a union from falling back on a member that would drop keys.
             extra: Any = None if self._shapes.allows_unknown_keys else "forbid"
-            return self._adapter.validate_json(json.dumps(arguments), extra=extra)
+            return self._adapter.validate_json(_encode(arguments), extra=extra)
         except ValidationError as error:
             faults = error.errors(include_url=False, include_context=False, include_input=False)
             violations = [
@@ -141,8 +142,9 @@ class _Tidier:
         result: dict[str, Any] = {}
         for key, value in members.items():
             name = shapes[0].field_for(key) or key
-            # Without repeats, which a recursive union would double at each level.
-            inner = list(dict.fromkeys(s for shape in shapes for s in shape.of_key(name)))
+            inner = shapes[0].of_key(name)
+            for shape in shapes[1:]:
+                inner = inner + shape.of_key(name)
             if not inner:
                 if len(self.violations) < _ENOUGH_VIOLATIONS:
                     self._refuse((*path, key), _unknown_field(key, shapes[0]))
@@ -158,11 +160,17 @@ class _Tidier:
 
 
 def _allow(shapes: list[Shape], *types: str) -> bool:
-    return any(not shape.types.isdisjoint(types) for shape in shapes)
+    for shape in shapes:  # noqa: SIM110 - It runs for every value, and `any` takes thrice as long.
+        if not shape.types.isdisjoint(types):
+            return True
+    return False
 
 
 def _those(shapes: list[Shape], json_type: str) -> list[Shape]:
     """The shapes of that type. If there is none, pydantic will say so."""
+    if len(shapes) == 1 and json_type in shapes[0].types:
+        return shapes
+    # Without repeats, which a recursive union would double at each level.
     return [shape for shape in dict.fromkeys(shapes) if json_type in shape.types] or ANYTHING
 
 

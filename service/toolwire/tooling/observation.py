@@ -4,7 +4,8 @@ from typing import Literal
 
 from toolwire.errors import Failure, shorten
 from toolwire.telemetry import metrics
-from toolwire.telemetry.logs import audit, current_call_id
+from toolwire.telemetry.audit import audit
+from toolwire.telemetry.logs import current_call_id
 from toolwire.telemetry.spans import Attributes, Operation, error_type
 from toolwire.tooling.call import Call
 from toolwire.tooling.definition import ToolDefinition
@@ -41,11 +42,6 @@ class ToolOperation(Operation):
         if isinstance(error, Failure):
             error.call_id = self._call.call_id
         principal = self._call.caller.principal
-        audit(
-            subject=principal.subject,
-            tenant=principal.tenant,
-            tool=self._name,
-            outcome=error_type(error) if error else "OK",
-            duration_ms=round(self.seconds * 1000, 2),
-        )
+        outcome = error_type(error) if error else "OK"
+        audit(principal.subject, principal.tenant, self._name, outcome, self.seconds)
         current_call_id.reset(self._call_id_token)
