@@ -5,9 +5,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-# Generated Java, C# or Python has a use of its own for these within a message's class.
+# Generated Go, Java, C# or Python has a use of its own for these within a message's class.
 RESERVED_TYPES = ("Builder", "Types", "Parser", "Descriptor", "None", "True", "False", "ToolsProto")
-RESERVED_FIELDS = ("descriptor", "default_instance")
+RESERVED_FIELDS = ("descriptor", "default_instance", "proto_reflect")
 
 _WORD_BREAK = re.compile(r"[^A-Za-z0-9]+|(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z])")
 
