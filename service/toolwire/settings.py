@@ -69,6 +69,13 @@ class Settings(BaseSettings):
     threads_per_tool: PositiveInt = 64
     rate_limit: PositiveFloat = 20_000
 
+    database: SecretStr | None = None
+    replica_lease: float = Field(10, ge=0.5, le=3600)
+    wait_timeout: float = Field(24 * 3600, gt=0, le=365 * 24 * 3600)
+    retention: PositiveFloat = 30 * 24 * 3600
+    max_conversation_bytes: int = Field(400_000, ge=1, le=2 * _MIB)
+    max_durable_runs: PositiveInt = 10_000
+
     readiness_interval: PositiveFloat = 5
     shutdown_delay: NonNegativeFloat = 0
     shutdown_grace: NonNegativeFloat = 20

@@ -36,6 +36,7 @@ def serve(
     host: Annotated[str | None, _flag("Where to listen. [default: 127.0.0.1]")] = None,
     port: Annotated[int | None, _flag("0 picks a free one. [default: 50051]")] = None,
     health_port: Annotated[int | None, _flag("Also serve health here, without TLS.")] = None,
+    database: Annotated[str | None, _flag("Store runs: sqlite:///FILE or postgresql://...")] = None,
     tls_cert: Annotated[Path | None, _flag("The server's PEM certificate chain.")] = None,
     tls_key: Annotated[Path | None, _flag("Its private key.")] = None,
     tls_client_ca: Annotated[

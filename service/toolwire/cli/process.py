@@ -22,13 +22,13 @@ def run_process(main: Coroutine[Any, Any, None], log_level: str, log_format: str
 
     with asyncio.Runner(loop_factory=loop_factory) as runner:
         runner.run(main)
-        _exit_if_a_tool_is_stuck()
+        _exit_if_a_thread_is_stuck()
 
 
-def _exit_if_a_tool_is_stuck() -> None:
-    # Python would wait for its thread for ever.
+def _exit_if_a_thread_is_stuck() -> None:
+    # Python would wait for ever: for a tool that hangs, or for DBOS retrying in an outage.
     for thread in threading.enumerate():
-        if thread.name.startswith("toolwire-"):
+        if thread.name.startswith(("toolwire-", "dbos-executor")):
             thread.join(0.5)
             if thread.is_alive():
                 sys.stdout.flush()

@@ -41,6 +41,8 @@ class Call:
     # The tools within reach, if not all the app's.
     toolbox: Toolbox | None = None
     run_id: str | None = None
+    # Someone who may decide has approved this call, with these arguments, and that is on record.
+    approved: bool = False
     on_progress: ProgressListener | None = None
     # Sees the output while the scope is open, so that one the edge cannot carry rolls back.
     on_output: Callable[[str], None] | None = None

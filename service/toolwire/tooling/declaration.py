@@ -70,7 +70,7 @@ def tool(target: Any = None, /, **options: Unpack[_Keywords]) -> Any:
         scopes: What a caller must hold to see and call it.
         max_concurrency: The most calls at a time. Further ones are refused as `Overloaded`.
         requires_approval: True, or a function of the input that says whether a call does.
-        approval_scope: A direct caller who holds this scope needs no approval.
+        approval_scope: Who decides a waiting call. A direct caller who holds it needs no approval.
         default_services: App-scoped factories, used for types that the app does not provide.
     """
     declared = ToolOptions(**options)

@@ -84,6 +84,15 @@ class Invoker:
         tools = self.tools if toolbox is None else toolbox
         return [tool for tool in tools.values() if holds(principal, tool.options.scopes)]
 
+    def needs_approval(self, tool: ToolDefinition, arguments_json: str) -> bool:
+        """Lets a durable run ask first. It decides nothing: `invoke` checks again."""
+        if not tool.options.requires_approval:
+            return False
+        try:
+            return _is_guarded(tool, tool.input.bind(arguments_json, self._settings.max_json_depth))
+        except (Exception, SystemExit):
+            return False  # Nobody is asked about a call that `invoke` is going to refuse.
+
     def timeout_of(self, tool: ToolDefinition) -> float:
         return tool.options.timeout or self._settings.tool_timeout
 
@@ -104,10 +113,15 @@ def _context_for(call: Call, timeout: float) -> ToolContext:
     )
 
 
+def _is_guarded(tool: ToolDefinition, input: Any) -> bool:
+    rule = tool.options.requires_approval
+    return bool(rule(input) if callable(rule) else rule)
+
+
 def _require_approval(tool: ToolDefinition, input: Any, call: Call) -> None:
-    rule, scope = tool.options.requires_approval, tool.options.approval_scope
-    if not (rule(input) if callable(rule) else rule):
+    if call.approved or not _is_guarded(tool, input):
         return
+    scope = tool.options.approval_scope
     # In a run it is the model that chose the arguments, so the caller's scope approves nothing.
     if call.run_id is None and scope in call.caller.principal.scopes:
         return
