@@ -22,6 +22,120 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// What a call waits for.
+type WaitKind int32
+
+const (
+	// Never sent by the server.
+	WaitKind_WAIT_KIND_UNSPECIFIED WaitKind = 0
+	// A hosted tool needs approve or deny.
+	WaitKind_WAIT_KIND_APPROVAL WaitKind = 1
+	// A client's tool needs output_json, error or deny.
+	WaitKind_WAIT_KIND_CLIENT_RESULT WaitKind = 2
+)
+
+// Enum value maps for WaitKind.
+var (
+	WaitKind_name = map[int32]string{
+		0: "WAIT_KIND_UNSPECIFIED",
+		1: "WAIT_KIND_APPROVAL",
+		2: "WAIT_KIND_CLIENT_RESULT",
+	}
+	WaitKind_value = map[string]int32{
+		"WAIT_KIND_UNSPECIFIED":   0,
+		"WAIT_KIND_APPROVAL":      1,
+		"WAIT_KIND_CLIENT_RESULT": 2,
+	}
+)
+
+func (x WaitKind) Enum() *WaitKind {
+	p := new(WaitKind)
+	*p = x
+	return p
+}
+
+func (x WaitKind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (WaitKind) Descriptor() protoreflect.EnumDescriptor {
+	return file_toolwire_v1_events_proto_enumTypes[0].Descriptor()
+}
+
+func (WaitKind) Type() protoreflect.EnumType {
+	return &file_toolwire_v1_events_proto_enumTypes[0]
+}
+
+func (x WaitKind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use WaitKind.Descriptor instead.
+func (WaitKind) EnumDescriptor() ([]byte, []int) {
+	return file_toolwire_v1_events_proto_rawDescGZIP(), []int{0}
+}
+
+// How a wait ended.
+type Decision int32
+
+const (
+	// Never sent by the server.
+	Decision_DECISION_UNSPECIFIED Decision = 0
+	// The call may run.
+	Decision_DECISION_APPROVED Decision = 1
+	// The call was refused.
+	Decision_DECISION_DENIED Decision = 2
+	// The client gave its tool's output or error.
+	Decision_DECISION_ANSWERED Decision = 3
+	// Nobody answered in time.
+	Decision_DECISION_EXPIRED Decision = 4
+)
+
+// Enum value maps for Decision.
+var (
+	Decision_name = map[int32]string{
+		0: "DECISION_UNSPECIFIED",
+		1: "DECISION_APPROVED",
+		2: "DECISION_DENIED",
+		3: "DECISION_ANSWERED",
+		4: "DECISION_EXPIRED",
+	}
+	Decision_value = map[string]int32{
+		"DECISION_UNSPECIFIED": 0,
+		"DECISION_APPROVED":    1,
+		"DECISION_DENIED":      2,
+		"DECISION_ANSWERED":    3,
+		"DECISION_EXPIRED":     4,
+	}
+)
+
+func (x Decision) Enum() *Decision {
+	p := new(Decision)
+	*p = x
+	return p
+}
+
+func (x Decision) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Decision) Descriptor() protoreflect.EnumDescriptor {
+	return file_toolwire_v1_events_proto_enumTypes[1].Descriptor()
+}
+
+func (Decision) Type() protoreflect.EnumType {
+	return &file_toolwire_v1_events_proto_enumTypes[1]
+}
+
+func (x Decision) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Decision.Descriptor instead.
+func (Decision) EnumDescriptor() ([]byte, []int) {
+	return file_toolwire_v1_events_proto_rawDescGZIP(), []int{1}
+}
+
 // Something that happened in a run.
 type RunEvent struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -44,6 +158,8 @@ type RunEvent struct {
 	//	*RunEvent_ToolCallFailed
 	//	*RunEvent_RunCompleted
 	//	*RunEvent_RunFailed
+	//	*RunEvent_ToolCallWaiting
+	//	*RunEvent_ToolCallResolved
 	Event         isRunEvent_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -188,6 +304,24 @@ func (x *RunEvent) GetRunFailed() *RunFailed {
 	return nil
 }
 
+func (x *RunEvent) GetToolCallWaiting() *ToolCallWaiting {
+	if x != nil {
+		if x, ok := x.Event.(*RunEvent_ToolCallWaiting); ok {
+			return x.ToolCallWaiting
+		}
+	}
+	return nil
+}
+
+func (x *RunEvent) GetToolCallResolved() *ToolCallResolved {
+	if x != nil {
+		if x, ok := x.Event.(*RunEvent_ToolCallResolved); ok {
+			return x.ToolCallResolved
+		}
+	}
+	return nil
+}
+
 type isRunEvent_Event interface {
 	isRunEvent_Event()
 }
@@ -237,6 +371,16 @@ type RunEvent_RunFailed struct {
 	RunFailed *RunFailed `protobuf:"bytes,18,opt,name=run_failed,json=runFailed,proto3,oneof"`
 }
 
+type RunEvent_ToolCallWaiting struct {
+	// A call of a stored run waits for ResolveToolCall.
+	ToolCallWaiting *ToolCallWaiting `protobuf:"bytes,19,opt,name=tool_call_waiting,json=toolCallWaiting,proto3,oneof"`
+}
+
+type RunEvent_ToolCallResolved struct {
+	// A waiting call got its answer. Its outcome follows.
+	ToolCallResolved *ToolCallResolved `protobuf:"bytes,20,opt,name=tool_call_resolved,json=toolCallResolved,proto3,oneof"`
+}
+
 func (*RunEvent_RunStarted) isRunEvent_Event() {}
 
 func (*RunEvent_TurnStarted) isRunEvent_Event() {}
@@ -254,6 +398,10 @@ func (*RunEvent_ToolCallFailed) isRunEvent_Event() {}
 func (*RunEvent_RunCompleted) isRunEvent_Event() {}
 
 func (*RunEvent_RunFailed) isRunEvent_Event() {}
+
+func (*RunEvent_ToolCallWaiting) isRunEvent_Event() {}
+
+func (*RunEvent_ToolCallResolved) isRunEvent_Event() {}
 
 // The run was accepted.
 type RunStarted struct {
@@ -539,6 +687,162 @@ func (x *ToolCallProgress) GetFraction() float64 {
 	return 0
 }
 
+// A call of a stored run waits for ResolveToolCall.
+type ToolCallWaiting struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The call that waits.
+	CallId string `protobuf:"bytes,1,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	// The tool that the model asked for.
+	ToolName string `protobuf:"bytes,2,opt,name=tool_name,json=toolName,proto3" json:"tool_name,omitempty"`
+	// The arguments, a JSON object. An approval holds for these and no others.
+	ArgumentsJson string `protobuf:"bytes,3,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
+	// What it waits for.
+	Kind WaitKind `protobuf:"varint,4,opt,name=kind,proto3,enum=toolwire.v1.WaitKind" json:"kind,omitempty"`
+	// Who may answer: a holder of this scope in the run's tenant. If it is empty,
+	// the run's owner.
+	ApprovalScope string `protobuf:"bytes,5,opt,name=approval_scope,json=approvalScope,proto3" json:"approval_scope,omitempty"`
+	// When the call fails with ToolCallDenied, if nobody has answered.
+	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ToolCallWaiting) Reset() {
+	*x = ToolCallWaiting{}
+	mi := &file_toolwire_v1_events_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ToolCallWaiting) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ToolCallWaiting) ProtoMessage() {}
+
+func (x *ToolCallWaiting) ProtoReflect() protoreflect.Message {
+	mi := &file_toolwire_v1_events_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ToolCallWaiting.ProtoReflect.Descriptor instead.
+func (*ToolCallWaiting) Descriptor() ([]byte, []int) {
+	return file_toolwire_v1_events_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ToolCallWaiting) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+func (x *ToolCallWaiting) GetToolName() string {
+	if x != nil {
+		return x.ToolName
+	}
+	return ""
+}
+
+func (x *ToolCallWaiting) GetArgumentsJson() string {
+	if x != nil {
+		return x.ArgumentsJson
+	}
+	return ""
+}
+
+func (x *ToolCallWaiting) GetKind() WaitKind {
+	if x != nil {
+		return x.Kind
+	}
+	return WaitKind_WAIT_KIND_UNSPECIFIED
+}
+
+func (x *ToolCallWaiting) GetApprovalScope() string {
+	if x != nil {
+		return x.ApprovalScope
+	}
+	return ""
+}
+
+func (x *ToolCallWaiting) GetExpireTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpireTime
+	}
+	return nil
+}
+
+// A waiting call got its answer.
+type ToolCallResolved struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The call that waited.
+	CallId string `protobuf:"bytes,1,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	// The answer.
+	Decision Decision `protobuf:"varint,2,opt,name=decision,proto3,enum=toolwire.v1.Decision" json:"decision,omitempty"`
+	// The subject who gave it. Empty if the wait expired.
+	DecidedBy     string `protobuf:"bytes,3,opt,name=decided_by,json=decidedBy,proto3" json:"decided_by,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ToolCallResolved) Reset() {
+	*x = ToolCallResolved{}
+	mi := &file_toolwire_v1_events_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ToolCallResolved) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ToolCallResolved) ProtoMessage() {}
+
+func (x *ToolCallResolved) ProtoReflect() protoreflect.Message {
+	mi := &file_toolwire_v1_events_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ToolCallResolved.ProtoReflect.Descriptor instead.
+func (*ToolCallResolved) Descriptor() ([]byte, []int) {
+	return file_toolwire_v1_events_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ToolCallResolved) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+func (x *ToolCallResolved) GetDecision() Decision {
+	if x != nil {
+		return x.Decision
+	}
+	return Decision_DECISION_UNSPECIFIED
+}
+
+func (x *ToolCallResolved) GetDecidedBy() string {
+	if x != nil {
+		return x.DecidedBy
+	}
+	return ""
+}
+
 // A tool call succeeded.
 type ToolCallCompleted struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -554,7 +858,7 @@ type ToolCallCompleted struct {
 
 func (x *ToolCallCompleted) Reset() {
 	*x = ToolCallCompleted{}
-	mi := &file_toolwire_v1_events_proto_msgTypes[6]
+	mi := &file_toolwire_v1_events_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -566,7 +870,7 @@ func (x *ToolCallCompleted) String() string {
 func (*ToolCallCompleted) ProtoMessage() {}
 
 func (x *ToolCallCompleted) ProtoReflect() protoreflect.Message {
-	mi := &file_toolwire_v1_events_proto_msgTypes[6]
+	mi := &file_toolwire_v1_events_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -579,7 +883,7 @@ func (x *ToolCallCompleted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolCallCompleted.ProtoReflect.Descriptor instead.
 func (*ToolCallCompleted) Descriptor() ([]byte, []int) {
-	return file_toolwire_v1_events_proto_rawDescGZIP(), []int{6}
+	return file_toolwire_v1_events_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ToolCallCompleted) GetCallId() string {
@@ -618,7 +922,7 @@ type ToolCallFailed struct {
 
 func (x *ToolCallFailed) Reset() {
 	*x = ToolCallFailed{}
-	mi := &file_toolwire_v1_events_proto_msgTypes[7]
+	mi := &file_toolwire_v1_events_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -630,7 +934,7 @@ func (x *ToolCallFailed) String() string {
 func (*ToolCallFailed) ProtoMessage() {}
 
 func (x *ToolCallFailed) ProtoReflect() protoreflect.Message {
-	mi := &file_toolwire_v1_events_proto_msgTypes[7]
+	mi := &file_toolwire_v1_events_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -643,7 +947,7 @@ func (x *ToolCallFailed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolCallFailed.ProtoReflect.Descriptor instead.
 func (*ToolCallFailed) Descriptor() ([]byte, []int) {
-	return file_toolwire_v1_events_proto_rawDescGZIP(), []int{7}
+	return file_toolwire_v1_events_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ToolCallFailed) GetCallId() string {
@@ -684,7 +988,7 @@ type RunCompleted struct {
 
 func (x *RunCompleted) Reset() {
 	*x = RunCompleted{}
-	mi := &file_toolwire_v1_events_proto_msgTypes[8]
+	mi := &file_toolwire_v1_events_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -696,7 +1000,7 @@ func (x *RunCompleted) String() string {
 func (*RunCompleted) ProtoMessage() {}
 
 func (x *RunCompleted) ProtoReflect() protoreflect.Message {
-	mi := &file_toolwire_v1_events_proto_msgTypes[8]
+	mi := &file_toolwire_v1_events_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -709,7 +1013,7 @@ func (x *RunCompleted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunCompleted.ProtoReflect.Descriptor instead.
 func (*RunCompleted) Descriptor() ([]byte, []int) {
-	return file_toolwire_v1_events_proto_rawDescGZIP(), []int{8}
+	return file_toolwire_v1_events_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *RunCompleted) GetText() string {
@@ -755,7 +1059,7 @@ type RunFailed struct {
 
 func (x *RunFailed) Reset() {
 	*x = RunFailed{}
-	mi := &file_toolwire_v1_events_proto_msgTypes[9]
+	mi := &file_toolwire_v1_events_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -767,7 +1071,7 @@ func (x *RunFailed) String() string {
 func (*RunFailed) ProtoMessage() {}
 
 func (x *RunFailed) ProtoReflect() protoreflect.Message {
-	mi := &file_toolwire_v1_events_proto_msgTypes[9]
+	mi := &file_toolwire_v1_events_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -780,7 +1084,7 @@ func (x *RunFailed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunFailed.ProtoReflect.Descriptor instead.
 func (*RunFailed) Descriptor() ([]byte, []int) {
-	return file_toolwire_v1_events_proto_rawDescGZIP(), []int{9}
+	return file_toolwire_v1_events_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *RunFailed) GetError() *Error {
@@ -819,7 +1123,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_toolwire_v1_events_proto_msgTypes[10]
+	mi := &file_toolwire_v1_events_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -831,7 +1135,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolwire_v1_events_proto_msgTypes[10]
+	mi := &file_toolwire_v1_events_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -844,7 +1148,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_toolwire_v1_events_proto_rawDescGZIP(), []int{10}
+	return file_toolwire_v1_events_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Usage) GetInputTokens() int64 {
@@ -872,7 +1176,7 @@ var File_toolwire_v1_events_proto protoreflect.FileDescriptor
 
 const file_toolwire_v1_events_proto_rawDesc = "" +
 	"\n" +
-	"\x18toolwire/v1/events.proto\x12\vtoolwire.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18toolwire/v1/errors.proto\x1a\x1atoolwire/v1/messages.proto\"\xea\x05\n" +
+	"\x18toolwire/v1/events.proto\x12\vtoolwire.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18toolwire/v1/errors.proto\x1a\x1atoolwire/v1/messages.proto\"\x85\a\n" +
 	"\bRunEvent\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1a\n" +
 	"\bsequence\x18\x02 \x01(\x03R\bsequence\x12.\n" +
@@ -888,7 +1192,9 @@ const file_toolwire_v1_events_proto_rawDesc = "" +
 	"\x10tool_call_failed\x18\x10 \x01(\v2\x1b.toolwire.v1.ToolCallFailedH\x00R\x0etoolCallFailed\x12@\n" +
 	"\rrun_completed\x18\x11 \x01(\v2\x19.toolwire.v1.RunCompletedH\x00R\frunCompleted\x127\n" +
 	"\n" +
-	"run_failed\x18\x12 \x01(\v2\x16.toolwire.v1.RunFailedH\x00R\trunFailedB\a\n" +
+	"run_failed\x18\x12 \x01(\v2\x16.toolwire.v1.RunFailedH\x00R\trunFailed\x12J\n" +
+	"\x11tool_call_waiting\x18\x13 \x01(\v2\x1c.toolwire.v1.ToolCallWaitingH\x00R\x0ftoolCallWaiting\x12M\n" +
+	"\x12tool_call_resolved\x18\x14 \x01(\v2\x1d.toolwire.v1.ToolCallResolvedH\x00R\x10toolCallResolvedB\a\n" +
 	"\x05event\"=\n" +
 	"\n" +
 	"RunStarted\x12\x14\n" +
@@ -907,7 +1213,20 @@ const file_toolwire_v1_events_proto_rawDesc = "" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x1f\n" +
 	"\bfraction\x18\x03 \x01(\x01H\x00R\bfraction\x88\x01\x01B\v\n" +
-	"\t_fraction\"j\n" +
+	"\t_fraction\"\xfd\x01\n" +
+	"\x0fToolCallWaiting\x12\x17\n" +
+	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x1b\n" +
+	"\ttool_name\x18\x02 \x01(\tR\btoolName\x12%\n" +
+	"\x0earguments_json\x18\x03 \x01(\tR\rargumentsJson\x12)\n" +
+	"\x04kind\x18\x04 \x01(\x0e2\x15.toolwire.v1.WaitKindR\x04kind\x12%\n" +
+	"\x0eapproval_scope\x18\x05 \x01(\tR\rapprovalScope\x12;\n" +
+	"\vexpire_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"expireTime\"}\n" +
+	"\x10ToolCallResolved\x12\x17\n" +
+	"\acall_id\x18\x01 \x01(\tR\x06callId\x121\n" +
+	"\bdecision\x18\x02 \x01(\x0e2\x15.toolwire.v1.DecisionR\bdecision\x12\x1d\n" +
+	"\n" +
+	"decided_by\x18\x03 \x01(\tR\tdecidedBy\"j\n" +
 	"\x11ToolCallCompleted\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x1b\n" +
 	"\ttool_name\x18\x02 \x01(\tR\btoolName\x12\x1f\n" +
@@ -930,7 +1249,17 @@ const file_toolwire_v1_events_proto_rawDesc = "" +
 	"\x05Usage\x12!\n" +
 	"\finput_tokens\x18\x01 \x01(\x03R\vinputTokens\x12#\n" +
 	"\routput_tokens\x18\x02 \x01(\x03R\foutputTokens\x12.\n" +
-	"\x13cached_input_tokens\x18\x03 \x01(\x03R\x11cachedInputTokensB?\n" +
+	"\x13cached_input_tokens\x18\x03 \x01(\x03R\x11cachedInputTokens*Z\n" +
+	"\bWaitKind\x12\x19\n" +
+	"\x15WAIT_KIND_UNSPECIFIED\x10\x00\x12\x16\n" +
+	"\x12WAIT_KIND_APPROVAL\x10\x01\x12\x1b\n" +
+	"\x17WAIT_KIND_CLIENT_RESULT\x10\x02*}\n" +
+	"\bDecision\x12\x18\n" +
+	"\x14DECISION_UNSPECIFIED\x10\x00\x12\x15\n" +
+	"\x11DECISION_APPROVED\x10\x01\x12\x13\n" +
+	"\x0fDECISION_DENIED\x10\x02\x12\x15\n" +
+	"\x11DECISION_ANSWERED\x10\x03\x12\x14\n" +
+	"\x10DECISION_EXPIRED\x10\x04B?\n" +
 	"\vtoolwire.v1B\vEventsProtoP\x01Z\x13toolwire/toolwirev1\xaa\x02\vToolwire.V1b\x06proto3"
 
 var (
@@ -945,45 +1274,55 @@ func file_toolwire_v1_events_proto_rawDescGZIP() []byte {
 	return file_toolwire_v1_events_proto_rawDescData
 }
 
-var file_toolwire_v1_events_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_toolwire_v1_events_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_toolwire_v1_events_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_toolwire_v1_events_proto_goTypes = []any{
-	(*RunEvent)(nil),              // 0: toolwire.v1.RunEvent
-	(*RunStarted)(nil),            // 1: toolwire.v1.RunStarted
-	(*TurnStarted)(nil),           // 2: toolwire.v1.TurnStarted
-	(*AssistantDelta)(nil),        // 3: toolwire.v1.AssistantDelta
-	(*ToolCallStarted)(nil),       // 4: toolwire.v1.ToolCallStarted
-	(*ToolCallProgress)(nil),      // 5: toolwire.v1.ToolCallProgress
-	(*ToolCallCompleted)(nil),     // 6: toolwire.v1.ToolCallCompleted
-	(*ToolCallFailed)(nil),        // 7: toolwire.v1.ToolCallFailed
-	(*RunCompleted)(nil),          // 8: toolwire.v1.RunCompleted
-	(*RunFailed)(nil),             // 9: toolwire.v1.RunFailed
-	(*Usage)(nil),                 // 10: toolwire.v1.Usage
-	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
-	(*Error)(nil),                 // 12: toolwire.v1.Error
-	(*Message)(nil),               // 13: toolwire.v1.Message
+	(WaitKind)(0),                 // 0: toolwire.v1.WaitKind
+	(Decision)(0),                 // 1: toolwire.v1.Decision
+	(*RunEvent)(nil),              // 2: toolwire.v1.RunEvent
+	(*RunStarted)(nil),            // 3: toolwire.v1.RunStarted
+	(*TurnStarted)(nil),           // 4: toolwire.v1.TurnStarted
+	(*AssistantDelta)(nil),        // 5: toolwire.v1.AssistantDelta
+	(*ToolCallStarted)(nil),       // 6: toolwire.v1.ToolCallStarted
+	(*ToolCallProgress)(nil),      // 7: toolwire.v1.ToolCallProgress
+	(*ToolCallWaiting)(nil),       // 8: toolwire.v1.ToolCallWaiting
+	(*ToolCallResolved)(nil),      // 9: toolwire.v1.ToolCallResolved
+	(*ToolCallCompleted)(nil),     // 10: toolwire.v1.ToolCallCompleted
+	(*ToolCallFailed)(nil),        // 11: toolwire.v1.ToolCallFailed
+	(*RunCompleted)(nil),          // 12: toolwire.v1.RunCompleted
+	(*RunFailed)(nil),             // 13: toolwire.v1.RunFailed
+	(*Usage)(nil),                 // 14: toolwire.v1.Usage
+	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
+	(*Error)(nil),                 // 16: toolwire.v1.Error
+	(*Message)(nil),               // 17: toolwire.v1.Message
 }
 var file_toolwire_v1_events_proto_depIdxs = []int32{
-	11, // 0: toolwire.v1.RunEvent.time:type_name -> google.protobuf.Timestamp
-	1,  // 1: toolwire.v1.RunEvent.run_started:type_name -> toolwire.v1.RunStarted
-	2,  // 2: toolwire.v1.RunEvent.turn_started:type_name -> toolwire.v1.TurnStarted
-	3,  // 3: toolwire.v1.RunEvent.assistant_delta:type_name -> toolwire.v1.AssistantDelta
-	4,  // 4: toolwire.v1.RunEvent.tool_call_started:type_name -> toolwire.v1.ToolCallStarted
-	5,  // 5: toolwire.v1.RunEvent.tool_call_progress:type_name -> toolwire.v1.ToolCallProgress
-	6,  // 6: toolwire.v1.RunEvent.tool_call_completed:type_name -> toolwire.v1.ToolCallCompleted
-	7,  // 7: toolwire.v1.RunEvent.tool_call_failed:type_name -> toolwire.v1.ToolCallFailed
-	8,  // 8: toolwire.v1.RunEvent.run_completed:type_name -> toolwire.v1.RunCompleted
-	9,  // 9: toolwire.v1.RunEvent.run_failed:type_name -> toolwire.v1.RunFailed
-	12, // 10: toolwire.v1.ToolCallFailed.error:type_name -> toolwire.v1.Error
-	10, // 11: toolwire.v1.RunCompleted.usage:type_name -> toolwire.v1.Usage
-	13, // 12: toolwire.v1.RunCompleted.messages:type_name -> toolwire.v1.Message
-	12, // 13: toolwire.v1.RunFailed.error:type_name -> toolwire.v1.Error
-	10, // 14: toolwire.v1.RunFailed.usage:type_name -> toolwire.v1.Usage
-	13, // 15: toolwire.v1.RunFailed.messages:type_name -> toolwire.v1.Message
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	15, // 0: toolwire.v1.RunEvent.time:type_name -> google.protobuf.Timestamp
+	3,  // 1: toolwire.v1.RunEvent.run_started:type_name -> toolwire.v1.RunStarted
+	4,  // 2: toolwire.v1.RunEvent.turn_started:type_name -> toolwire.v1.TurnStarted
+	5,  // 3: toolwire.v1.RunEvent.assistant_delta:type_name -> toolwire.v1.AssistantDelta
+	6,  // 4: toolwire.v1.RunEvent.tool_call_started:type_name -> toolwire.v1.ToolCallStarted
+	7,  // 5: toolwire.v1.RunEvent.tool_call_progress:type_name -> toolwire.v1.ToolCallProgress
+	10, // 6: toolwire.v1.RunEvent.tool_call_completed:type_name -> toolwire.v1.ToolCallCompleted
+	11, // 7: toolwire.v1.RunEvent.tool_call_failed:type_name -> toolwire.v1.ToolCallFailed
+	12, // 8: toolwire.v1.RunEvent.run_completed:type_name -> toolwire.v1.RunCompleted
+	13, // 9: toolwire.v1.RunEvent.run_failed:type_name -> toolwire.v1.RunFailed
+	8,  // 10: toolwire.v1.RunEvent.tool_call_waiting:type_name -> toolwire.v1.ToolCallWaiting
+	9,  // 11: toolwire.v1.RunEvent.tool_call_resolved:type_name -> toolwire.v1.ToolCallResolved
+	0,  // 12: toolwire.v1.ToolCallWaiting.kind:type_name -> toolwire.v1.WaitKind
+	15, // 13: toolwire.v1.ToolCallWaiting.expire_time:type_name -> google.protobuf.Timestamp
+	1,  // 14: toolwire.v1.ToolCallResolved.decision:type_name -> toolwire.v1.Decision
+	16, // 15: toolwire.v1.ToolCallFailed.error:type_name -> toolwire.v1.Error
+	14, // 16: toolwire.v1.RunCompleted.usage:type_name -> toolwire.v1.Usage
+	17, // 17: toolwire.v1.RunCompleted.messages:type_name -> toolwire.v1.Message
+	16, // 18: toolwire.v1.RunFailed.error:type_name -> toolwire.v1.Error
+	14, // 19: toolwire.v1.RunFailed.usage:type_name -> toolwire.v1.Usage
+	17, // 20: toolwire.v1.RunFailed.messages:type_name -> toolwire.v1.Message
+	21, // [21:21] is the sub-list for method output_type
+	21, // [21:21] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_toolwire_v1_events_proto_init() }
@@ -1003,6 +1342,8 @@ func file_toolwire_v1_events_proto_init() {
 		(*RunEvent_ToolCallFailed)(nil),
 		(*RunEvent_RunCompleted)(nil),
 		(*RunEvent_RunFailed)(nil),
+		(*RunEvent_ToolCallWaiting)(nil),
+		(*RunEvent_ToolCallResolved)(nil),
 	}
 	file_toolwire_v1_events_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
@@ -1010,13 +1351,14 @@ func file_toolwire_v1_events_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_toolwire_v1_events_proto_rawDesc), len(file_toolwire_v1_events_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   11,
+			NumEnums:      2,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_toolwire_v1_events_proto_goTypes,
 		DependencyIndexes: file_toolwire_v1_events_proto_depIdxs,
+		EnumInfos:         file_toolwire_v1_events_proto_enumTypes,
 		MessageInfos:      file_toolwire_v1_events_proto_msgTypes,
 	}.Build()
 	File_toolwire_v1_events_proto = out.File

@@ -24,6 +24,11 @@ export type ErrorCode =
   | "RunLimitExceeded"
   | "OutputInvalid"
   | "RunCancelled"
+  | "DatabaseRequired"
+  | "RunNotFound"
+  | "Conflict"
+  | "ToolCallDenied"
+  | "ToolOutcomeUnknown"
   | "InvalidRequest"
   | "Unauthenticated"
   | "PermissionDenied"
@@ -62,9 +67,9 @@ export class ToolwireError extends Error {
 }
 
 /** Reads a failed RPC. One that never reached Toolwire gets its status's name as its code. */
-export function fromRpc(cause: ConnectError): ToolwireError {
+export function fromRpc(cause: ConnectError, expired: boolean): ToolwireError {
   const info = cause.findDetails(ErrorInfoSchema).find(({ domain }) => domain === "toolwire");
-  const code = info?.metadata["code"] ?? statusName(cause);
+  const code = info?.metadata["code"] ?? statusName(cause, expired);
   const prefix = `${code}: `;
   const text = cause.rawMessage;
   const error = {
@@ -80,13 +85,20 @@ export function fromRpc(cause: ConnectError): ToolwireError {
   return new ToolwireError(error, { cause, callId: info?.metadata["call_id"] });
 }
 
-function statusName(error: ConnectError): string {
-  if (error.code === Code.Canceled) {
-    return "Cancelled";
+function statusName(error: ConnectError, expired: boolean): string {
+  if (brokeOff(error)) {
+    // A server resets the stream at the deadline, which can beat the client's own timer.
+    return expired ? "DeadlineExceeded" : "Unavailable";
   }
-  // Connect reports a failed handshake or a dropped connection as Internal or Aborted, with
-  // Node's error as the cause. gRPC's own clients say Unavailable.
-  const fromNode = error.cause instanceof Error && "code" in error.cause;
-  const lost = fromNode && (error.code === Code.Internal || error.code === Code.Aborted);
-  return lost ? "Unavailable" : Code[error.code];
+  return error.code === Code.Canceled ? "Cancelled" : Code[error.code];
+}
+
+// Connect reports a failed handshake or a dropped connection under several codes, Canceled among
+// them. gRPC's own clients say Unavailable, which tells a caller that another try may help.
+function brokeOff({ code, cause, rawMessage }: ConnectError): boolean {
+  const fromNode = cause instanceof Error && "code" in cause;
+  return (
+    (fromNode && (code === Code.Internal || code === Code.Aborted)) ||
+    /^(http\/2 stream closed|protocol error: (missing status|incomplete envelope))/.test(rawMessage)
+  );
 }

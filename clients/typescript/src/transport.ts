@@ -29,26 +29,37 @@ export function withOptions(inner: Transport, defaults: CallOptions, own: CallOp
     timeoutMs: own.timeoutMs ?? defaults.timeoutMs,
     headers: { ...defaults.headers, ...own.headers },
   };
-  const merge = (signal?: AbortSignal, timeoutMs?: number, headers?: ConnectHeaders) =>
-    [
-      AbortSignal.any([signal, options.signal].filter((given) => given !== undefined)),
-      atLeastOne(timeoutMs ?? options.timeoutMs),
-      headersOf(options, headers),
-    ] as const;
+
+  function prepare(signal?: AbortSignal, timeout?: number, headers?: ConnectHeaders) {
+    const either = signal && options.signal && AbortSignal.any([signal, options.signal]);
+    const timeoutMs = atLeastOne(timeout ?? options.timeoutMs);
+    const deadline = performance.now() + (timeoutMs ?? Infinity);
+    return {
+      settings: [
+        either ?? signal ?? options.signal,
+        timeoutMs,
+        headersOf(options, headers),
+      ] as const,
+      fail(error: unknown): never {
+        throw error instanceof ConnectError ? fromRpc(error, performance.now() >= deadline) : error;
+      },
+    };
+  }
 
   return {
-    unary: (method, signal, timeoutMs, headers, ...rest) =>
-      inner.unary(method, ...merge(signal, timeoutMs, headers), ...rest).catch(translate),
+    unary(method, signal, timeoutMs, headers, ...rest) {
+      const { settings, fail } = prepare(signal, timeoutMs, headers);
+      return inner.unary(method, ...settings, ...rest).catch(fail);
+    },
     async stream(method, signal, timeoutMs, headers, ...rest) {
-      const response = await inner
-        .stream(method, ...merge(signal, timeoutMs, headers), ...rest)
-        .catch(translate);
-      return { ...response, message: translated(response.message) };
+      const { settings, fail } = prepare(signal, timeoutMs, headers);
+      const response = await inner.stream(method, ...settings, ...rest).catch(fail);
+      return { ...response, message: catching(response.message, fail) };
     },
   };
 }
 
-// Connect reads a timeout of zero or less as none, but a caller whose time is up means the opposite.
+// Connect reads a timeout of zero or less as none, but it means that the caller's time is up.
 function atLeastOne(timeoutMs?: number): number | undefined {
   return timeoutMs === undefined ? undefined : Math.max(1, Math.ceil(timeoutMs));
 }
@@ -73,14 +84,10 @@ function headersOf(options: CallOptions, extra: ConnectHeaders): Headers {
   return headers;
 }
 
-function translate(error: unknown): never {
-  throw error instanceof ConnectError ? fromRpc(error) : error;
-}
-
-async function* translated<Message>(messages: AsyncIterable<Message>): AsyncIterable<Message> {
+async function* catching<T>(items: AsyncIterable<T>, fail: (error: unknown) => never) {
   try {
-    yield* messages;
+    yield* items;
   } catch (error) {
-    translate(error);
+    fail(error);
   }
 }

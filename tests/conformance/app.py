@@ -1,0 +1,114 @@
+"""The apps that the conformance cases call."""
+
+import asyncio
+import itertools
+import json
+from typing import Literal
+
+from pydantic import BaseModel
+
+from toolwire import Agent, App, ToolContext, ToolError, tool
+from toolwire.errors import Code, Failure
+from toolwire.models import UserMessage
+from toolwire.testing import ScriptedModel, ToolCall
+
+WAITS = {}
+
+
+class Successor(BaseModel):
+    text: str
+    number: int
+
+
+class Manner(BaseModel):
+    how: str
+
+
+class Caller(BaseModel):
+    subject: str
+    idempotency_key: str
+    seconds_left: int
+
+
+@tool
+async def successor(text: str, number: int) -> Successor:
+    """Reverses a text and adds one to a number, so that damage on one leg cannot cancel out."""
+    return Successor(text=text[::-1], number=number + 1)
+
+
+@tool(timeout=0.2, requires_approval=lambda input: input.how == "unapproved")
+async def fail(input: Manner) -> str:
+    """Fails in the way that it is told to."""
+    if input.how == "politely":
+        raise ToolError("Épuisé: 100% 売り切れ", reason="SOLD_OUT", retry_after=1.5)
+    if input.how == "slowly":
+        await asyncio.Event().wait()
+    raise RuntimeError("A bug.")
+
+
+@tool
+async def wait(marker: str) -> str:
+    """Waits until it is cancelled."""
+    WAITS[marker] = "waiting"
+    try:
+        await asyncio.Event().wait()
+    except asyncio.CancelledError:
+        WAITS[marker] = "cancelled"
+        raise
+
+
+@tool
+async def state(marker: str) -> Literal["unseen", "waiting", "cancelled"]:
+    """Says how a call of wait is doing."""
+    return WAITS.get(marker, "unseen")
+
+
+@tool(timeout=600)
+async def caller(context: ToolContext) -> Caller:
+    """Says what the server knows of its caller."""
+    return Caller(
+        subject=context.principal.subject,
+        idempotency_key=context.idempotency_key,
+        seconds_left=int(context.time_remaining()),
+    )
+
+
+@tool(scopes=["admin"])
+async def restricted() -> str:
+    """Needs a scope that no caller has."""
+    return "Reached."
+
+
+def obey(request):
+    """A model turn. The user names a tool and its arguments, and gets its text back."""
+    last = request.messages[-1]
+    if not isinstance(last, UserMessage):
+        return f"It says {json.loads(last.content)['text']}"
+    if last.text == "break":
+        raise Failure(Code.MODEL_FAILED, "The model broke.")
+    return ToolCall(*last.text.split(" ", 1))
+
+
+model = ScriptedModel(itertools.repeat(obey))
+app = App(
+    "conformance",
+    tools=[fail, state, caller, restricted],
+    agents=[Agent("obedient", "Obey.", model, tools=[successor, wait])],
+    contract="toolwire.lock.json",
+)
+
+
+def numbered_tool(number):
+    @tool(name=f"tool_{number:03}", description="Fills a page.")
+    async def filler() -> int:
+        return number
+
+    return filler
+
+
+# It has more tools and agents than one page holds.
+crowded = App(
+    "crowded",
+    tools=[numbered_tool(number) for number in range(101)],
+    agents=[Agent(f"agent_{number:03}", "Obey.", model) for number in range(101)],
+)

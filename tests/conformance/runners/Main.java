@@ -1,0 +1,170 @@
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.gson.Gson;
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import com.google.protobuf.Descriptors.FieldDescriptor.JavaType;
+import com.google.protobuf.Message;
+import conformance.v1.*;
+import io.grpc.Context;
+import io.grpc.StatusRuntimeException;
+import io.grpc.TlsChannelCredentials;
+import io.opentelemetry.api.trace.Span;
+import io.opentelemetry.api.trace.SpanContext;
+import io.opentelemetry.api.trace.TraceFlags;
+import io.opentelemetry.api.trace.TraceState;
+import java.io.File;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Scanner;
+import toolwire.client.ToolwireClient;
+import toolwire.client.ToolwireException;
+import toolwire.v1.Agent;
+import toolwire.v1.Tool;
+import toolwire.v1.Violation;
+
+/** Takes steps with the Java client. projects.py describes the protocol. */
+public class Main {
+  record Server(String address, String token, String ca, String cert, String key) {}
+
+  record Step(
+      Server server,
+      String call,
+      String name,
+      String input,
+      String token,
+      String idempotency_key,
+      Long timeout_ms,
+      String trace_id,
+      boolean cancel,
+      boolean leave) {}
+
+  static final Scanner STDIN = new Scanner(System.in, UTF_8);
+
+  public static void main(String[] args) throws Exception {
+    var gson = new Gson();
+    var stdout = new PrintStream(System.out, true, UTF_8);
+    while (STDIN.hasNextLine()) {
+      var step = gson.fromJson(STDIN.nextLine(), Step.class);
+      var events = new ArrayList<String>();
+      var result = new HashMap<String, Object>(Map.of("events", events));
+      try (var client = connect(step.server);
+          var context = Context.current().withCancellation();
+          var scope = parentSpan(step.trace_id).makeCurrent()) {
+        if (step.cancel) {
+          new Thread(() -> context.cancel(new Exception(STDIN.nextLine()))).start();
+        }
+        try {
+          result.put("output", context.call(() -> take(configure(client, step), step, events)));
+        } catch (ToolwireException failure) {
+          result.put("error", describe(failure));
+        }
+        stdout.println(gson.toJson(result));
+        STDIN.nextLine();
+      }
+    }
+  }
+
+  static ToolwireClient connect(Server server) throws IOException {
+    var tls = TlsChannelCredentials.newBuilder();
+    if (server.cert != null) {
+      tls.keyManager(new File(server.cert), new File(server.key));
+    }
+    var client =
+        server.ca == null
+            ? ToolwireClient.connect(server.address)
+            : ToolwireClient.connect(server.address, tls.trustManager(new File(server.ca)).build());
+    return server.token == null ? client : client.withToken(server.token);
+  }
+
+  static ToolwireClient configure(ToolwireClient client, Step step) {
+    if (step.token != null) client = client.withToken(step.token);
+    if (step.idempotency_key != null) client = client.withIdempotencyKey(step.idempotency_key);
+    if (step.timeout_ms != null) client = client.withTimeout(Duration.ofMillis(step.timeout_ms));
+    return client;
+  }
+
+  static Span parentSpan(String traceId) {
+    if (traceId == null) return Span.getInvalid();
+    var flags = TraceFlags.getSampled();
+    return Span.wrap(SpanContext.create(traceId, "0000000000000001", flags, TraceState.getDefault()));
+  }
+
+  static Object take(ToolwireClient client, Step step, List<String> events) {
+    return switch (step.call) {
+      case "generic" -> JsonParser.parseString(client.invoke(step.name, step.input));
+      case "typed" -> fieldsOf(typed(client, step));
+      case "run" -> read(client, step, events);
+      case "list" ->
+          Map.of(
+              "names",
+              step.name.equals("tools")
+                  ? client.listTools().stream().map(Tool::getName).toList()
+                  : client.listAgents().stream().map(Agent::getName).toList());
+      default -> throw new IllegalArgumentException(step.call);
+    };
+  }
+
+  static Message typed(ToolwireClient client, Step step) {
+    var stub = ToolServiceGrpc.newBlockingStub(client.channel());
+    var input = JsonParser.parseString(step.input).getAsJsonObject();
+    try {
+      return switch (step.name) {
+        case "successor" -> stub.successor(fill(SuccessorRequest.newBuilder(), input).build());
+        case "fail" -> stub.fail(fill(FailRequest.newBuilder(), input).build());
+        case "wait" -> stub.wait(fill(WaitRequest.newBuilder(), input).build());
+        case "caller" -> stub.caller(CallerRequest.getDefaultInstance());
+        case "restricted" -> stub.restricted(RestrictedRequest.getDefaultInstance());
+        default -> throw new IllegalArgumentException(step.name);
+      };
+    } catch (StatusRuntimeException failure) {
+      throw ToolwireException.from(failure);
+    }
+  }
+
+  static Object read(ToolwireClient client, Step step, List<String> events) {
+    var run = client.run(step.name, step.input);
+    try (run) {
+      for (var event : run) {
+        events.add(event.getSequence() + " " + event.getEventCase().name().toLowerCase(Locale.ROOT));
+        if (step.leave && event.hasToolCallStarted()) {
+          STDIN.nextLine();
+          break;
+        }
+      }
+    }
+    return Map.of("text", run.result().getText());
+  }
+
+  static <B extends Message.Builder> B fill(B request, JsonObject input) {
+    for (var name : input.keySet()) {
+      var field = request.getDescriptorForType().findFieldByName(name);
+      var value = input.get(name);
+      request.setField(
+          field, field.getJavaType() == JavaType.LONG ? value.getAsLong() : value.getAsString());
+    }
+    return request;
+  }
+
+  static Map<String, Object> fieldsOf(Message response) {
+    var fields = new HashMap<String, Object>();
+    response.getAllFields().forEach((field, value) -> fields.put(field.getName(), value));
+    return fields;
+  }
+
+  static Map<String, Object> describe(ToolwireException error) {
+    return Map.of(
+        "code", error.code(),
+        "reason", error.reason(),
+        "message", error.description(),
+        "fields", error.violations().stream().map(Violation::getField).toList(),
+        "retry_after_ms", error.retryAfter().orElse(Duration.ZERO).toMillis(),
+        "call_id", error.callId());
+  }
+}

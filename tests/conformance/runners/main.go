@@ -1,0 +1,180 @@
+// Takes steps with the Go client. projects.py describes the protocol.
+package main
+
+import (
+	"bufio"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"toolwire"
+	"toolwire/toolwirev1"
+
+	app "example/gen/conformance/v1"
+)
+
+type object = map[string]any
+
+type step struct {
+	Server            struct{ Address, Token, CA, Cert, Key string }
+	Call, Name, Input string
+	Token             *string
+	IdempotencyKey    string `json:"idempotency_key"`
+	TimeoutMs         *int64 `json:"timeout_ms"`
+	TraceID           string `json:"trace_id"`
+	Cancel, Leave     bool
+	events            []string
+}
+
+var stdin = bufio.NewScanner(os.Stdin)
+
+func main() {
+	for stdin.Scan() {
+		s := &step{events: []string{}}
+		check(json.Unmarshal(stdin.Bytes(), s))
+		s.answer()
+	}
+}
+
+func (s *step) answer() {
+	client := s.connect()
+	defer client.Close()
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	if s.Cancel {
+		go func() { stdin.Scan(); cancel() }()
+	}
+	if s.TimeoutMs != nil {
+		var stop context.CancelFunc
+		ctx, stop = context.WithTimeout(ctx, time.Duration(*s.TimeoutMs)*time.Millisecond)
+		defer stop()
+	}
+	if s.TraceID != "" {
+		ctx = trace.ContextWithSpanContext(ctx, trace.NewSpanContext(trace.SpanContextConfig{
+			TraceID: must(trace.TraceIDFromHex(s.TraceID)), SpanID: trace.SpanID{7: 1}, TraceFlags: trace.FlagsSampled,
+		}))
+	}
+
+	output, err := s.take(ctx, client)
+	result := object{"events": s.events}
+	if failure, ok := errors.AsType[*toolwire.Error](err); ok {
+		result["error"] = describe(failure)
+	} else {
+		check(err)
+		result["output"] = output
+	}
+	check(json.NewEncoder(os.Stdout).Encode(result))
+	stdin.Scan()
+}
+
+func (s *step) take(ctx context.Context, client *toolwire.Client) (any, error) {
+	opts := []grpc.CallOption{toolwire.IdempotencyKey(s.IdempotencyKey)}
+	if s.Token != nil {
+		opts = append(opts, toolwire.Token(*s.Token))
+	}
+
+	stub := app.NewToolServiceClient(client.Conn())
+	switch s.Call + " " + s.Name {
+	case "list tools":
+		return names(client.ListTools(ctx, opts...))
+	case "list agents":
+		return names(client.ListAgents(ctx, opts...))
+	case "typed successor":
+		return typed(stub.Successor(ctx, parse(s.Input, &app.SuccessorRequest{}), opts...))
+	case "typed fail":
+		return typed(stub.Fail(ctx, parse(s.Input, &app.FailRequest{}), opts...))
+	case "typed wait":
+		return typed(stub.Wait(ctx, parse(s.Input, &app.WaitRequest{}), opts...))
+	case "typed caller":
+		return typed(stub.Caller(ctx, &app.CallerRequest{}, opts...))
+	case "typed restricted":
+		return typed(stub.Restricted(ctx, &app.RestrictedRequest{}, opts...))
+	}
+	switch s.Call {
+	case "generic":
+		var arguments, output object
+		decoder := json.NewDecoder(strings.NewReader(s.Input))
+		decoder.UseNumber()
+		check(decoder.Decode(&arguments))
+		err := client.Invoke(ctx, s.Name, arguments, &output, opts...)
+		return output, err
+	case "run":
+		return s.read(client.Run(ctx, &toolwirev1.RunAgentRequest{Agent: s.Name, Input: s.Input}, opts...))
+	}
+	panic("unknown step: " + s.Call + " " + s.Name)
+}
+
+func (s *step) connect() *toolwire.Client {
+	options := toolwire.Options{Token: s.Server.Token}
+	if s.Server.CA != "" {
+		options.TLS = &tls.Config{RootCAs: x509.NewCertPool()}
+		options.TLS.RootCAs.AppendCertsFromPEM(must(os.ReadFile(s.Server.CA)))
+	}
+	if s.Server.Cert != "" {
+		options.TLS.Certificates = []tls.Certificate{must(tls.LoadX509KeyPair(s.Server.Cert, s.Server.Key))}
+	}
+	return must(toolwire.NewClient(s.Server.Address, options))
+}
+
+func (s *step) read(run *toolwire.Run) (any, error) {
+	for event := range run.Events() {
+		message := event.ProtoReflect()
+		kind := message.WhichOneof(message.Descriptor().Oneofs().ByName("event")).Name()
+		s.events = append(s.events, fmt.Sprintf("%d %s", event.Sequence, kind))
+		if s.Leave && event.GetToolCallStarted() != nil && stdin.Scan() {
+			break
+		}
+	}
+	answer, err := run.Result()
+	return object{"text": answer.GetText()}, err
+}
+
+func describe(e *toolwire.Error) object {
+	fields := []string{}
+	for _, violation := range e.Violations {
+		fields = append(fields, violation.Field)
+	}
+	return object{
+		"code": e.Code, "reason": e.Reason, "message": e.Message, "fields": fields,
+		"retry_after_ms": e.RetryAfter.Milliseconds(), "call_id": e.CallID,
+	}
+}
+
+func names[T interface{ GetName() string }](items []T, err error) (any, error) {
+	var all []string
+	for _, item := range items {
+		all = append(all, item.GetName())
+	}
+	return object{"names": all}, err
+}
+
+func parse[T proto.Message](text string, request T) T {
+	check(protojson.Unmarshal([]byte(text), request))
+	return request
+}
+
+func typed(response proto.Message, err error) (any, error) {
+	return json.RawMessage(must(protojson.MarshalOptions{UseProtoNames: true}.Marshal(response))), err
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}

@@ -1,0 +1,125 @@
+"""Takes steps with the Python clients. projects.py describes the protocol."""
+
+import asyncio
+import json
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+import grpc
+from conformance.v1 import tools_pb2, tools_pb2_grpc
+from google.protobuf import json_format
+from opentelemetry import trace
+
+from toolwire_client import AsyncClient, Client, ToolwireError
+
+
+def connect(kind, server):
+    tls = "ca" in server and grpc.ssl_channel_credentials(
+        *(Path(server[name]).read_bytes() for name in ("ca", "key", "cert") if name in server)
+    )
+    return kind(server["address"], tls=tls, token=server.get("token"))
+
+
+def options_of(step):
+    options = {name: step[name] for name in ("token", "idempotency_key") if name in step}
+    return options | {"timeout": step["timeout_ms"] / 1000 if "timeout_ms" in step else None}
+
+
+def start(client, step):
+    """Makes a unary call. With the async client, the result is still to be awaited."""
+    options = options_of(step)
+    if step["call"] == "list":
+        return getattr(client, f"list_{step['name']}")(**options)
+    arguments = json.loads(step["input"])
+    if step["call"] == "generic":
+        return client.invoke(step["name"], arguments, **options)
+    method = step["name"].title()
+    request = getattr(tools_pb2, f"{method}Request")(**arguments)
+    return getattr(client.typed(tools_pb2_grpc.ToolServiceStub), method)(request, **options)
+
+
+def output_of(step, response):
+    if step["call"] == "list":
+        return {"names": [item.name for item in response]}
+    if step["call"] == "typed":
+        return json_format.MessageToDict(response, preserving_proto_field_name=True)
+    return response
+
+
+def note(event, step, events):
+    """Returns whether to leave the run."""
+    events.append(f"{event.sequence} {event.WhichOneof('event')}")
+    return step.get("leave") and event.HasField("tool_call_started") and sys.stdin.readline()
+
+
+def take_blocking(client, step, events):
+    if step["call"] != "run":
+        return output_of(step, start(client, step))
+    with client.run(step["name"], step["input"], **options_of(step)) as run:
+        for event in run:
+            if note(event, step, events):
+                break
+    return {"text": run.result().text}
+
+
+async def take_async(client, step, events):
+    if step["call"] != "run":
+        return output_of(step, await start(client, step))
+    async with client.run(step["name"], step["input"], **options_of(step)) as run:
+        async for event in run:
+            if note(event, step, events):
+                break
+    return {"text": (await run.result()).text}
+
+
+async def take(client, step, events):
+    if isinstance(client, Client):
+        return take_blocking(client, step, events)
+    task = asyncio.create_task(take_async(client, step, events))
+    if step.get("cancel"):
+        await read_line()
+        task.cancel()
+    return await task
+
+
+def within_trace(step):
+    if "trace_id" not in step:
+        return nullcontext()
+    parent = trace.SpanContext(int(step["trace_id"], 16), 1, False, trace.TraceFlags(1))
+    return trace.use_span(trace.NonRecordingSpan(parent))
+
+
+def describe(error):
+    return {
+        "code": type(error).__name__,
+        "reason": error.reason,
+        "message": error.message,
+        "fields": [violation.field for violation in error.violations],
+        "retry_after_ms": round((error.retry_after or 0) * 1000),
+        "call_id": error.call_id,
+    }
+
+
+async def read_line():
+    return await asyncio.to_thread(sys.stdin.readline)
+
+
+async def main(kind):
+    while line := await read_line():
+        step, result = json.loads(line), {"events": []}
+        client = connect(kind, step["server"])
+        try:
+            with within_trace(step):
+                result["output"] = await take(client, step, result["events"])
+        except asyncio.CancelledError:
+            result["error"] = {"code": "Cancelled"}
+        except ToolwireError as error:
+            result["error"] = describe(error)
+        print(json.dumps(result), flush=True)
+        await read_line()
+        if closing := client.close():
+            await closing
+
+
+asyncio.run(main(AsyncClient if sys.argv[1:] == ["async"] else Client))

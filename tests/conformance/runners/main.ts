@@ -1,0 +1,100 @@
+// Takes steps with the TypeScript client. projects.py describes the protocol.
+
+import { readFileSync } from "node:fs";
+import { createInterface } from "node:readline";
+
+import { fromJson, toJson } from "@bufbuild/protobuf";
+import { context, ROOT_CONTEXT, trace } from "@opentelemetry/api";
+import { NodeTracerProvider } from "@opentelemetry/sdk-trace-node";
+import { parse, parseNumberAndBigInt, stringify } from "lossless-json";
+import { type CallOptions, Client, type Run, ToolwireError } from "toolwire-client";
+
+import { ToolService } from "./gen/conformance/v1/tools_pb.js";
+
+interface Step {
+  server: { address: string; token?: string; ca?: string; cert?: string; key?: string };
+  call: "generic" | "typed" | "run" | "list";
+  name: string;
+  input: string;
+  token?: string;
+  idempotency_key?: string;
+  timeout_ms?: number;
+  trace_id?: string;
+  cancel?: boolean;
+  leave?: boolean;
+}
+
+new NodeTracerProvider().register();
+const stdin = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
+
+function connect({ address, token, ca, cert, key }: Step["server"]): Client {
+  const read = (path?: string) => (path ? readFileSync(path) : undefined);
+  const tls = ca !== undefined && { ca: read(ca), cert: read(cert), key: read(key) };
+  return new Client(address, { token, tls });
+}
+
+async function take(client: Client, step: Step, events: string[]): Promise<unknown> {
+  const controller = new AbortController();
+  if (step.cancel) void stdin.next().then(() => controller.abort());
+  const options: CallOptions = {
+    token: step.token,
+    idempotencyKey: step.idempotency_key,
+    timeoutMs: step.timeout_ms,
+    signal: controller.signal,
+  };
+  switch (step.call) {
+    case "generic":
+      return client.invoke(step.name, parse(step.input, null, parseNumberAndBigInt) as {}, options);
+    case "typed": {
+      const name = step.name as keyof typeof ToolService.method;
+      const { input, output } = ToolService.method[name];
+      // Numbers stay text, which is how protobuf's JSON takes an int64.
+      const request = fromJson(input, parse(step.input, null, String) as {});
+      const response = await client.typed(ToolService, options)[name](request as never);
+      return toJson(output, response, { useProtoFieldName: true });
+    }
+    case "list": {
+      const items = await (step.name === "tools" ? client.listTools() : client.listAgents());
+      return { names: items.map((item) => item.name) };
+    }
+    case "run":
+      return read(client.run({ agent: step.name, input: step.input }, options), step, events);
+  }
+}
+
+async function read(run: Run, step: Step, events: string[]): Promise<unknown> {
+  for await (const { sequence, event } of run) {
+    events.push(`${sequence} ${event.case?.replace(/[A-Z]/g, "_$&").toLowerCase()}`);
+    if (step.leave && event.case === "toolCallStarted" && (await stdin.next())) break;
+  }
+  return { text: (await run.result()).text };
+}
+
+function describe(error: unknown): object {
+  if (!(error instanceof ToolwireError)) throw error;
+  return {
+    code: error.code,
+    reason: error.reason,
+    message: error.message,
+    fields: error.violations.map((violation) => violation.field),
+    retry_after_ms: error.retryAfterMs ?? 0,
+    call_id: error.callId,
+  };
+}
+
+for await (const line of stdin) {
+  const step: Step = JSON.parse(line);
+  const span = { traceId: step.trace_id ?? "", spanId: "0000000000000001", traceFlags: 1 };
+  const parent = step.trace_id ? trace.setSpanContext(ROOT_CONTEXT, span) : ROOT_CONTEXT;
+  const client = connect(step.server);
+  const events: string[] = [];
+  const outcome = await context
+    .with(parent, () => take(client, step, events))
+    .then(
+      (output) => ({ output }),
+      (error) => ({ error: describe(error) }),
+    );
+  console.log(stringify({ events, ...outcome }));
+  await stdin.next();
+  client.close();
+}

@@ -1,0 +1,176 @@
+"""Runs the table in cases.py from every client."""
+
+import asyncio
+import json
+import subprocess
+import uuid
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+
+import pytest
+
+from tests.conformance.cases import CASES
+from tests.support import eventually
+from tests.support.collector import Collector
+from toolwire_client import Client
+
+pytestmark = pytest.mark.timeout(600)
+
+CLIENTS = {
+    "python": (),
+    "python-async": (),
+    "go": pytest.mark.toolchain,
+    "typescript": pytest.mark.toolchain,
+    "java": pytest.mark.toolchain,
+}
+PAIRS = [
+    pytest.param(client, case, id=f"{client}-{case.name}", marks=marks)
+    for client, marks in CLIENTS.items()
+    for case in CASES
+    # A blocking Python call cannot be cancelled from outside.
+    if not (client == "python" and case.step.get("cancel"))
+]
+
+
+class Runners:
+    """Builds and starts each client's runner once, and replaces one that a case left mid-step."""
+
+    def __init__(self, workspace):
+        self._workspace = workspace
+        self._commands = {}
+        self._processes = {}
+
+    @contextmanager
+    def step(self, client):
+        runner = self._get(client)
+        try:
+            yield runner
+            print("Close.", file=runner.stdin)
+        except BaseException:
+            self.stop(client)
+            raise
+
+    def _get(self, client):
+        if client not in self._commands:
+            self._commands[client] = None
+            self._commands[client] = self._workspace.runner(client)
+        assert self._commands[client], "The runner did not build. The first failure says why."
+        if client not in self._processes:
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            self._processes[client] = subprocess.Popen(
+                self._commands[client], **pipes, encoding="utf-8", bufsize=1
+            )
+        return self._processes[client]
+
+    def stop(self, *clients):
+        for client in clients or list(self._processes):
+            process = self._processes.pop(client)
+            process.kill()
+            process.communicate()
+
+
+@pytest.fixture(scope="module")
+def runners(workspace):
+    runners = Runners(workspace)
+    yield runners
+    runners.stop()
+
+
+@dataclass
+class Seen:
+    """What the server saw of one step. Each method is a check that a case can name."""
+
+    marker: str
+    client: Client
+    collector: Collector
+
+    def state(self):
+        return self.client.invoke("state", {"marker": self.marker})["result"]
+
+    async def cancelled(self, _):
+        await eventually(lambda: self.state() == "cancelled")
+
+    async def ended(self, _):
+        # On a busy machine the deadline may pass before the tool starts.
+        await eventually(lambda: self.state() != "waiting")
+
+    async def deadline(self, output):
+        # gRPC rounds a timeout up on the wire.
+        assert 50 < int(output["seconds_left"]) <= 105
+
+    async def call_id(self, error):
+        assert error["call_id"]
+        assert error["call_id"] in error["message"]
+
+    async def traced(self, _):
+        def names():
+            return [s.name for s in self.collector.spans if s.trace_id.hex() == self.marker]
+
+        await eventually(lambda: "execute_tool successor" in names())
+
+
+@asynccontextmanager
+async def relay(address):
+    """Passes connections on to a server. Yields its own address, and a function that cuts them."""
+    writers = []
+
+    async def pump(reader, writer):
+        writers.append(writer)
+        with suppress(ConnectionError):
+            while data := await reader.read(65536):
+                writer.write(data)
+
+    async def accept(reader, writer):
+        answers, requests = await asyncio.open_connection(*address.split(":"))
+        await asyncio.gather(pump(reader, requests), pump(answers, writer))
+
+    def cut():
+        for writer in writers:
+            writer.close()
+
+    async with await asyncio.start_server(accept, "127.0.0.1", 0) as server:
+        try:
+            yield f"127.0.0.1:{server.sockets[0].getsockname()[1]}", cut
+        finally:
+            cut()
+
+
+async def answer_to(case, server, runner, seen):
+    async with AsyncExitStack() as stack:
+        interrupt = None
+        if case.drops:
+            address, interrupt = await stack.enter_async_context(relay(server["address"]))
+            server = {"address": address}
+        elif case.step.get("cancel") or case.step.get("leave"):
+            interrupt = partial(print, "Stop now.", file=runner.stdin)
+
+        step = json.dumps(case.step | {"server": server})
+        print(step.replace("MARKER", seen.marker), file=runner.stdin)
+        if interrupt:
+            await eventually(lambda: seen.state() == "waiting", timeout=60)
+            interrupt()
+        line = await asyncio.wait_for(asyncio.to_thread(runner.stdout.readline), 60)
+    assert line, "The runner died."
+    return json.loads(line)
+
+
+@pytest.mark.parametrize(("client", "case"), PAIRS)
+async def test_client_conforms(client, case, runners, servers, collector):
+    with runners.step(client) as runner, Client(servers["plain"]["address"]) as observer:
+        seen = Seen(uuid.uuid4().hex, observer, collector)
+        answer = await answer_to(case, servers[case.server], runner, seen)
+
+        got = answer.get("error" if "code" in case.expect else "output")
+        assert got is not None, answer
+        # Protobuf's JSON quotes an int64, so values are compared as text.
+        expected = {key: str(value) for key, value in case.expect.items()}
+        assert {key: str(got.get(key)) for key in expected} == expected, answer
+        if case.events:
+            numbers, kinds = zip(*map(str.split, answer["events"]), strict=True)
+            assert list(map(int, numbers)) == list(range(1, len(numbers) + 1))
+            # The server may send a turn's text in any number of deltas.
+            assert tuple(kind for kind, _ in groupby(kinds)) == case.events
+        if case.check:
+            await getattr(seen, case.check)(got)
