@@ -151,6 +151,11 @@ async def test_error_names_the_fault_and_the_request_but_does_not_repeat_the_inp
     )
 
 
+async def test_unknown_finish_reason_is_no_success_and_is_named(host):
+    client, _ = await host("vllm", [stream(chunk(content="Half"), finish="abort")], model_retries=0)
+    assert "(abort)" in (await events_of(client))[-1].run_failed.error.message
+
+
 async def replayed(host, provider, *chunks):
     """The assistant message that goes back after a turn of these chunks."""
     client, server = await host(provider, [stream(*chunks), "Done."])

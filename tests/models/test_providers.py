@@ -52,6 +52,7 @@ async def test_preset_runs_from_its_variables(serve, monkeypatch, name):
     assert [name for name, value in request.headers.items() if KEY in value] == [header]
     assert {k: v for k, v in request.body.items() if k.startswith("max_")} == {limit: 77}
     assert "temperature" not in request.body
+    assert request.headers.get("anthropic-version") == {"anthropic": "2023-06-01"}.get(name)
 
 
 async def test_models_own_options_win_over_the_variables(serve, monkeypatch):

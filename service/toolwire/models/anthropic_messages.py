@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 
-from toolwire.models.diagnosis import Complaint, failed
+from toolwire.models.diagnosis import Complaint
 from toolwire.models.interface import ModelRequest
 from toolwire.models.messages import (
     AssistantMessage,
@@ -119,7 +119,7 @@ class _Reader(Reader):
 
     def message(self) -> AssistantMessage:
         if self.finish_reason not in _COMPLETE:
-            raise failed(_FAILURES.get(self.finish_reason, "STREAM_CUT"))
+            raise self.incomplete(_FAILURES)
         texts, calls, parts = [], [], []
         for index, block in self._blocks.items():
             for member, pieces in self._pieces[index].items():

@@ -165,7 +165,7 @@ class _Reader(Reader):
         if self._refused:
             raise failed("REFUSED")
         if self.finish_reason not in _COMPLETE:
-            raise failed(_FAILURES.get(self.finish_reason, "STREAM_CUT"))
+            raise self.incomplete(_FAILURES)
         reasoning = {name: "".join(pieces) for name, pieces in self._thoughts.items()} | self._extra
         echoed = self.preset.echoed_fields
         parts = [Part(kind="reasoning", data=pick(reasoning, *echoed))]

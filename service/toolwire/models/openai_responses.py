@@ -104,7 +104,7 @@ class _Reader(Reader):
 
     def message(self) -> AssistantMessage:
         if self.finish_reason != "completed":
-            raise failed(_FAILURES.get(self.finish_reason, "STREAM_CUT"))
+            raise self.incomplete(_FAILURES)
         reasoning = [item for item in self._items if item["type"] == "reasoning"]
         # An id sends the provider looking for the item's reasoning, so they go back together.
         is_sealed = bool(reasoning) and all(item.get("encrypted_content") for item in reasoning)

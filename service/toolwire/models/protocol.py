@@ -1,12 +1,14 @@
 """What each provider protocol supplies, and the settings in which its servers differ."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from toolwire.models.diagnosis import failed
+from toolwire.models.failures import ModelError
 from toolwire.models.interface import ModelReply, ModelRequest
 from toolwire.models.messages import AssistantMessage, ToolCall, Usage
 
@@ -34,6 +36,13 @@ class Reader(ABC):
     @abstractmethod
     def message(self) -> AssistantMessage:
         """Raises `ModelError` unless the finish reason is that of a complete reply."""
+
+    def incomplete(self, reasons: Mapping[str, str]) -> ModelError:
+        """The failure that the finish reason stands for. One that is not known is named."""
+        if self.finish_reason in reasons:
+            return failed(reasons[self.finish_reason])
+        is_a_word = re.fullmatch(r"[A-Za-z_: ]{1,64}", self.finish_reason)
+        return failed("STREAM_CUT", self.finish_reason if is_a_word else "")
 
     def read(self, data: str, *, may_be_partial: bool = False) -> str:
         if self.ended or data == "[DONE]":

@@ -60,25 +60,28 @@ class Transport:
             extensions={"timeout": timeouts.as_dict()},
         )
         del content
-        connection = await self._take()
+        connection, is_reusable = await self._take(), False
         try:
             async with aclosing(await connection.handle_async_request(request)) as response:
                 await _require_stream(response)
-                await self._read(response, reader, on_text)
-        # httpx's messages can quote a header, so only the kind of error is passed on.
+                is_reusable = await self._read(response, reader, on_text)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            raise failed("UNREACHABLE", type(error).__name__) from None
+            raise failed("UNREACHABLE", str(error) or type(error).__name__) from None
         except httpx.TimeoutException:
             if not reader.finish_reason:
                 raise failed("STREAM_STALLED", f"nothing for {self._timeout:g} s") from None
         except (httpx.RequestError, ssl.SSLError) as error:
             if not reader.finish_reason:
+                # These messages can quote a header, so only the kind of error is passed on.
                 raise failed("STREAM_CUT", type(error).__name__) from None
         finally:
-            # A response that was not read to its end closed its socket. The pool opens another.
-            self._idle.append((time.monotonic(), connection))
+            if is_reusable:
+                self._idle.append((time.monotonic(), connection))
+            else:
+                await connection.aclose()
 
-    async def _read(self, response: httpx.Response, reader: Reader, on_text: TextListener) -> None:
+    async def _read(self, response: httpx.Response, reader: Reader, on_text: TextListener) -> bool:
+        """Returns whether the response was read to its end, as a connection's reuse requires."""
         parser, room, chunks = EventParser(), self._max_bytes, response.aiter_bytes()
         async for chunk in chunks:
             if (room := room - len(chunk)) < 0:
@@ -87,15 +90,16 @@ class Transport:
                 if text := reader.read(data):
                     await on_text(text)
             if reader.ended:
-                # Only a response that was read to its end leaves its connection fit for reuse.
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_DRAIN_SECONDS):
                         async for _ in chunks:
                             pass
-                return
+                        return True
+                return False
         for data in parser.finish():
             if text := reader.read(data, may_be_partial=True):
                 await on_text(text)
+        return True
 
     async def _take(self) -> httpx.AsyncHTTPTransport:
         while self._idle and self._idle[0][0] < time.monotonic() - _IDLE_SECONDS:

@@ -29,7 +29,7 @@ class Messages:
         return {"type": "error", "error": {"type": kind, "message": message}}
 
     def check(self, body, headers):
-        require(headers.get("anthropic-version") == "2023-06-01", "anthropic-version is required.")
+        require(headers.get("anthropic-version"), "anthropic-version is required.")
         require(body.get("max_tokens"), "max_tokens: Field required.")
         require(body.get("tool_choice", {}).get("type") not in ("any", "tool"), "Forced tool use.")
         for tool in body.get("tools", ()):
