@@ -1,0 +1,1 @@
+"""Toolwire measured beside its peers. docs/performance.md gives the method."""

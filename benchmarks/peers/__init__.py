@@ -1,0 +1,1 @@
+"""What Toolwire is compared with. These run in the peers' own environment."""

@@ -1,0 +1,53 @@
+"""Serves the weather tool over HTTP: `python -m benchmarks.peers.servers NAME PORT`."""
+
+import sys
+from typing import Any
+
+import uvicorn
+from pydantic import BaseModel
+
+from benchmarks.workload import Weather, weather
+
+
+def mcp_sdk() -> Any:
+    from mcp.server.mcpserver import MCPServer
+
+    server = MCPServer("bench", log_level="WARNING")
+    server.middleware.clear()  # It holds only tracing.
+    server.tool()(weather)
+    return server.streamable_http_app(json_response=True, stateless_http=True)
+
+
+def fastmcp() -> Any:
+    from fastmcp import FastMCP
+
+    server = FastMCP("bench", tools=[weather])
+    return server.http_app(json_response=True, stateless_http=True)
+
+
+def fastapi() -> Any:
+    from fastapi import FastAPI
+
+    class Arguments(BaseModel):
+        city: str
+
+    app = FastAPI(telemetry={"tracing": False, "metrics": False, "logs": False})
+
+    @app.post("/weather")
+    async def route(arguments: Arguments) -> Weather:
+        return await weather(arguments.city)
+
+    return app
+
+
+if __name__ == "__main__":
+    uvicorn.run(
+        {"mcp_sdk": mcp_sdk, "fastmcp": fastmcp, "fastapi": fastapi}[sys.argv[1]](),
+        host="127.0.0.1",
+        port=int(sys.argv[2]),
+        loop="uvloop",
+        http="httptools",
+        log_level="warning",
+        access_log=False,
+        proxy_headers=False,
+    )

@@ -1,0 +1,161 @@
+"""Starts processes on their cores, and reads what they use. Linux only."""
+
+import ctypes
+import functools
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import grpc
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+ROOT = Path(__file__).resolve().parents[1]
+PEERS_PYTHON = ROOT / ".cache/bench/peers/bin/python"
+TOOLWIRE = Path(sys.executable).with_name("toolwire")
+LOAD_CORE, SERVER_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
+
+# Nothing else is inherited, so no key, proxy or setting of the user's reaches a contestant.
+_ENVIRONMENT = {
+    "PATH": os.environ.get("PATH", os.defpath),
+    "LANG": "C.UTF-8",
+    "OPENAI_API_KEY": "unused",
+    "DO_NOT_TRACK": "1",
+    "FASTMCP_CHECK_FOR_UPDATES": "off",
+    "FASTMCP_LOG_LEVEL": "WARNING",
+    "FASTMCP_TELEMETRY_MODE": "off",
+    "OPENAI_AGENTS_DISABLE_TRACING": "1",
+    "PYDANTIC_AI_NO_BANNER": "1",
+    "PYDANTIC_AI_NO_VERSION_CHECK": "1",
+}
+_START_SECONDS = 120
+
+
+class BenchmarkError(Exception):
+    """A measurement cannot be trusted, so there is none."""
+
+
+@dataclass
+class Process:
+    popen: "subprocess.Popen[str]"
+    log: IO[bytes]
+    port: int = 0
+
+    def cpu_seconds(self) -> float:
+        """User and system time of all threads. /proc has it only in steps of 10 ms."""
+        clock = ctypes.c_int()
+        if ctypes.CDLL(None).clock_getcpuclockid(self.popen.pid, ctypes.byref(clock)):
+            raise self.failure("has ended")
+        return time.clock_gettime(clock.value)
+
+    def memory_kib(self, *, peak: bool = False) -> int:
+        status = Path(f"/proc/{self.popen.pid}/status").read_text()
+        return int(re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s*(\d+)", status)[0])
+
+    def failure(self, what: str) -> BenchmarkError:
+        tail = Path(self.log.name).read_text()[-3000:]
+        return BenchmarkError(f"{self.popen.args!r} {what}. Its log ends:\n{tail}")
+
+
+@contextmanager
+def running(
+    command: Sequence[object], env: Mapping[str, str] | None = None, core: int = SERVER_CORE
+) -> Iterator[Process]:
+    """Its stdin and stdout are pipes, and its stderr goes to a file."""
+    with (
+        tempfile.NamedTemporaryFile() as log,
+        subprocess.Popen(
+            ["taskset", "--cpu-list", str(core), *map(str, command)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+            cwd=ROOT,
+            env={**_ENVIRONMENT, **(env or {})},
+        ) as popen,
+    ):
+        try:
+            yield Process(popen, log)
+        finally:
+            popen.kill()
+
+
+@contextmanager
+def listening(
+    command: Sequence[object], env: Mapping[str, str] | None = None, core: int = SERVER_CORE
+) -> Iterator[Process]:
+    """Adds a free port to the command, and waits until it accepts connections."""
+    with socket.create_server(("127.0.0.1", 0)) as placeholder:
+        port = placeholder.getsockname()[1]
+    with running([*command, port], env, core) as server:
+        server.port, deadline = port, time.monotonic() + _START_SECONDS
+        while not _accepts(port):
+            if server.popen.poll() is not None or time.monotonic() > deadline:
+                raise server.failure("did not start")
+            time.sleep(0.002)
+        yield server
+
+
+def _accepts(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def toolwire(env: Mapping[str, str] | None = None) -> Iterator[Process]:
+    """`toolwire serve` with its default settings, from the moment that it is healthy."""
+    with listening([TOOLWIRE, "serve", "benchmarks.subjects.app", "--port"], env) as server:
+        options = [("grpc.enable_http_proxy", 0)]
+        with grpc.insecure_channel(f"127.0.0.1:{server.port}", options) as channel:
+            watch = health_pb2_grpc.HealthStub(channel).Watch  # type: ignore[attr-defined]
+            for reply in watch(health_pb2.HealthCheckRequest(), timeout=_START_SECONDS):
+                if reply.status == health_pb2.HealthCheckResponse.SERVING:
+                    break
+        yield server
+
+
+@functools.cache
+def driver() -> Path:
+    """Builds the Go program that makes the load and holds the stand-ins."""
+    program = ROOT / ".cache/bench/driver"
+    build = ["go", "build", "-buildvcs=false", "-o", str(program)]
+    try:
+        subprocess.run(build, cwd=ROOT / "benchmarks/driver", check=True)
+    except FileNotFoundError:
+        raise BenchmarkError("The benchmark needs Go 1.24 or later on PATH.") from None
+    return program
+
+
+@dataclass
+class StandIns:
+    url: str
+
+    @property
+    def as_model(self) -> dict[str, str]:
+        return {"OPENAI_BASE_URL": f"{self.url}/v1"}
+
+    @property
+    def as_collector(self) -> dict[str, str]:
+        return {"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": self.url}
+
+    def count(self, name: str) -> int:
+        """The model_bytes, tool_spans or peak_runs seen so far."""
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with opener.open(f"{self.url}/counts", timeout=30) as response:
+            return int(json.load(response)[name])
+
+
+@contextmanager
+def stand_ins() -> Iterator[StandIns]:
+    with listening([driver(), "stand-ins"], core=LOAD_CORE) as server:
+        yield StandIns(f"http://127.0.0.1:{server.port}")

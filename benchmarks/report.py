@@ -1,0 +1,60 @@
+"""Figures and targets as Markdown."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from benchmarks.measuring import Sample
+
+
+@dataclass(frozen=True)
+class Target:
+    measure: str
+    value: float
+    at_least: float = -math.inf
+    at_most: float = math.inf
+
+    @property
+    def is_met(self) -> bool:
+        return self.at_least <= self.value <= self.at_most
+
+    def row(self) -> list[str | float]:
+        is_floor = self.at_most == math.inf
+        bound = f"≥ {number(self.at_least)}" if is_floor else f"≤ {number(self.at_most)}"
+        return [self.measure, self.value, bound, "met" if self.is_met else "MISSED"]
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a section found."""
+
+    title: str
+    figures: str
+    targets: list[Target]
+
+    def markdown(self) -> str:
+        targets = table(
+            ["Measure", "Measured", "Target", "Result"], (t.row() for t in self.targets)
+        )
+        return f"### {self.title}\n\n{self.figures}\n\n{targets}"
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> str:
+    cells = [[c if isinstance(c, str) else number(c) for c in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * widths[0], *(":".rjust(width, "-") for width in widths[1:])])
+    lines = (
+        [first.ljust(widths[0]), *map(str.rjust, others, widths[1:])] for first, *others in cells
+    )
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def sample_table(samples: Mapping[str, Sample], unit: str) -> str:
+    return table(
+        ["", f"{unit.title()}s/s", f"CPU ms a {unit}", "p50 ms", "p99 ms", "Peak MiB"],
+        ([name, s.rate, s.cpu_ms, s.p50_ms, s.p99_ms, s.peak_mib] for name, s in samples.items()),
+    )

@@ -1,0 +1,14 @@
+"""A section is a function that takes the number of rounds, with a default, and returns a Report."""
+
+from collections.abc import Callable
+
+from benchmarks.report import Report
+from benchmarks.sections import calls, concurrency, runs, scaling, startup
+
+SECTIONS: dict[str, Callable[..., Report]] = {
+    "calls": calls.measure,
+    "runs": runs.measure,
+    "concurrency": concurrency.measure,
+    "scaling": scaling.measure,
+    "startup": startup.measure,
+}
