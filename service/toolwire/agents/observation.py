@@ -1,4 +1,4 @@
-"""The `invoke_agent` and `chat` spans."""
+"""The `invoke_agent` and `chat` spans, and their metrics."""
 
 import json
 import time
@@ -11,13 +11,23 @@ from toolwire.models import (
     AssistantMessage,
     Message,
     Model,
+    ModelError,
     ModelReply,
     ModelRequest,
     ToolResult,
     Usage,
     UserMessage,
 )
+from toolwire.telemetry import metrics
 from toolwire.telemetry.spans import Attributes, Operation
+
+_CHAT_LABELS = (
+    "gen_ai.operation.name",
+    "gen_ai.provider.name",
+    "gen_ai.request.model",
+    "server.address",
+    "server.port",
+)
 
 
 class AgentOperation(Operation):
@@ -27,9 +37,9 @@ class AgentOperation(Operation):
             "gen_ai.agent.name": agent.name,
             "gen_ai.provider.name": agent.model.span_attributes()["gen_ai.provider.name"],
             "gen_ai.request.model": agent.model.name,
-            "toolwire.run.id": run_id,
         }
-        super().__init__(f"invoke_agent {agent.name}", attributes)
+        super().__init__(f"invoke_agent {agent.name}", attributes | {"toolwire.run.id": run_id})
+        self.measure(metrics.run_duration, attributes)
 
     def record_usage(self, usage: Usage) -> None:
         self.span.set_attributes(_usage(usage))
@@ -39,6 +49,8 @@ class ChatOperation(Operation):
     def __init__(self, model: Model, request: ModelRequest) -> None:
         attributes = {"gen_ai.operation.name": "chat", **model.span_attributes()}
         super().__init__(f"chat {model.name}", attributes, SpanKind.CLIENT)
+        self._model_labels = {name: attributes[name] for name in _CHAT_LABELS if name in attributes}
+        self.measure(metrics.chat_duration, self._model_labels)
         self._waiting_since: float | None = time.monotonic()
         if self.records_content:
             tools = [
@@ -65,10 +77,22 @@ class ChatOperation(Operation):
             "gen_ai.response.model": reply.response_model,
             "gen_ai.response.finish_reasons": [reply.finish_reason] if reply.finish_reason else [],
         }
-        self.span.set_attributes({k: v for k, v in known.items() if v} | _usage(reply.usage))
+        self.span.set_attributes({k: v for k, v in known.items() if v})
+        self._record_usage(reply.usage)
         if self.records_content:
             message = _message(reply.message) | {"finish_reason": reply.finish_reason}
             self._record("output.messages", [message])
+
+    def finish(self, error: BaseException | None) -> None:
+        super().finish(error)
+        if isinstance(error, ModelError):  # A reply that was cut short is still paid for.
+            self._record_usage(error.usage)
+
+    def _record_usage(self, usage: Usage) -> None:
+        if attributes := _usage(usage):
+            self.span.set_attributes(attributes)
+            for kind, count in (("input", usage.input_tokens), ("output", usage.output_tokens)):
+                metrics.token_usage.record(count, self._model_labels | {"gen_ai.token.type": kind})
 
     def _record(self, name: str, content: object) -> None:
         self.span.set_attribute(f"gen_ai.{name}", json.dumps(content, ensure_ascii=False))

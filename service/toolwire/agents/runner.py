@@ -41,6 +41,7 @@ class Runner:
         self._invoker = invoker
         self._services = services
         self._pool = ThreadPool("instructions", settings.threads_per_tool)
+        self._max_runs = settings.max_concurrent_runs
         self._runs: dict[str, LiveRun] = {}
 
     async def start(self) -> None:
@@ -57,6 +58,9 @@ class Runner:
         if fault := next(limits.faults(), None):
             raise Failure(Code.INVALID_REQUEST, f"limits.{fault}")
         check_history(history)
+        if len(self._runs) >= self._max_runs:
+            message = f"The server is at its limit of {self._max_runs} runs at a time."
+            raise Failure(Code.OVERLOADED, message, reason="TOO_MANY_RUNS", retry_after=1)
         return self._running(agent, input, history, Budget(agent.limits.lowered_to(limits)), caller)
 
     @asynccontextmanager
