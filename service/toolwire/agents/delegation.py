@@ -1,10 +1,13 @@
 """An agent as a tool. The invoker calls it like any other, and it starts a run of its own."""
 
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
+from toolwire.agents.limits import Budget
+from toolwire.tooling.call import Caller
 from toolwire.tooling.context import ToolContext
 from toolwire.tooling.declaration import tool
 from toolwire.tooling.factories import Inject
@@ -13,6 +16,9 @@ if TYPE_CHECKING:
     from toolwire.agents.definition import Agent
 
 _Task = Annotated[str, Field(description="The whole task. The agent sees nothing else.")]
+
+# What an inner run shares with the run, live or durable, whose tool call started it.
+enclosing_run = ContextVar[tuple[Budget, Caller] | None]("enclosing_run", default=None)
 
 
 class Delegation:

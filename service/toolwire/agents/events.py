@@ -1,9 +1,14 @@
 """What happens in a run. Names and fields match protos/toolwire/v1/events.proto."""
 
 from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
 
 from toolwire.errors import Failure
 from toolwire.models import Message, Usage
+
+WaitKind = Literal["WAIT_KIND_APPROVAL", "WAIT_KIND_CLIENT_RESULT"]
+Decision = Literal["DECISION_APPROVED", "DECISION_DENIED", "DECISION_ANSWERED", "DECISION_EXPIRED"]
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,23 @@ class ToolCallProgress:
     call_id: str
     message: str
     fraction: float | None
+
+
+@dataclass(frozen=True)
+class ToolCallWaiting:
+    call_id: str
+    tool_name: str
+    arguments_json: str
+    kind: WaitKind
+    approval_scope: str
+    expire_time: datetime
+
+
+@dataclass(frozen=True)
+class ToolCallResolved:
+    call_id: str
+    decision: Decision
+    decided_by: str
 
 
 @dataclass(frozen=True)
@@ -72,6 +94,8 @@ Event = (
     | AssistantDelta
     | ToolCallStarted
     | ToolCallProgress
+    | ToolCallWaiting
+    | ToolCallResolved
     | ToolCallCompleted
     | ToolCallFailed
     | RunCompleted

@@ -33,6 +33,13 @@ def exceeded(reason: str, limit: str) -> Failure:
     return Failure(Code.RUN_LIMIT_EXCEEDED, f"The run reached its limit of {limit}.", reason=reason)
 
 
+@dataclass(frozen=True)
+class Spending:
+    usage: Usage
+    turns: int
+    tool_calls: int
+
+
 class Budget:
     """What a run has used. What an inner run uses counts against each run around it too."""
 
@@ -67,6 +74,17 @@ class Budget:
     def spend(self, usage: Usage) -> None:
         for budget in self._chain:
             budget.usage += usage
+
+    @property
+    def spending(self) -> Spending:
+        return Spending(self.usage, self._turns, self._tool_calls)
+
+    def add(self, spending: Spending) -> None:
+        """Counts what an inner run used before a restart."""
+        self.spend(spending.usage)
+        for budget in self._chain:
+            budget._turns += spending.turns
+            budget._tool_calls += spending.tool_calls
 
     def _check_tokens(self) -> None:
         limit = self.limits.max_total_tokens

@@ -3,10 +3,11 @@
 import asyncio
 import threading
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from toolwire.agents.definition import AgentDefinition
+from toolwire.agents.delegation import enclosing_run
 from toolwire.agents.events import (
     Event,
     RunCompleted,
@@ -30,7 +31,6 @@ from toolwire.telemetry.logs import conceal
 from toolwire.telemetry.spans import current_run_id, current_trace_id
 from toolwire.tooling.call import Call, Caller, new_id
 from toolwire.tooling.invoker import Invoker
-from toolwire.tooling.scopes import Scope
 
 
 class LiveRun:
@@ -45,7 +45,7 @@ class LiveRun:
         budget: Budget,
         caller: Caller,
         invoker: Invoker,
-        instructions_scope: Scope,
+        instructions: Callable[[], Awaitable[str]],
     ) -> None:
         self.run_id = new_id("run")
         self._agent = agent
@@ -59,7 +59,7 @@ class LiveRun:
         self._loop = asyncio.get_running_loop()
         self._loop_thread = threading.get_ident()
         self.caller = caller
-        self.task = self._loop.create_task(self._run(input, instructions_scope))
+        self.task = self._loop.create_task(self._run(input, instructions))
         if (seconds := budget.limits.timeout) is not None:
             self.caller = replace(caller, deadline=min(caller.deadline, time.monotonic() + seconds))
             timer = self._loop.call_later(seconds, self.stop, exceeded("TIMEOUT", f"{seconds:g} s"))
@@ -75,13 +75,14 @@ class LiveRun:
             # A task that is cancelled before its first step would never send a final event.
             self._loop.call_soon(self.task.cancel)
 
-    async def _run(self, input: str, instructions_scope: Scope) -> None:
+    async def _run(self, input: str, instructions: Callable[[], Awaitable[str]]) -> None:
         current_run_id.set(self.run_id)
+        enclosing_run.set((self.budget, self.caller))
         try:
             with AgentOperation(self._agent, self.run_id) as operation:
                 self._outbox.put(RunStarted(self._agent.name, current_trace_id()))
                 try:
-                    completed = await self._converse(input, instructions_scope)
+                    completed = await self._converse(input, instructions)
                 finally:
                     operation.record_usage(self.budget.usage)
             self._outbox.put(completed)
@@ -91,10 +92,11 @@ class LiveRun:
             self._transcript.close()
             self._outbox.put(RunFailed(failure, self.budget.usage, self._transcript.added))
 
-    async def _converse(self, input: str, instructions_scope: Scope) -> RunCompleted:
+    async def _converse(
+        self, input: str, instructions: Callable[[], Awaitable[str]]
+    ) -> RunCompleted:
         try:
-            async with instructions_scope:
-                self._instructions = str(await instructions_scope.build(self._agent.instructions))
+            self._instructions = await instructions()
             return await Loop(self._agent, self._transcript, self.budget, self).run(input)
         except Failure:
             raise

@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
 
 from toolwire.agents.definition import Agent, AgentDefinition
-from toolwire.agents.delegation import Delegation
+from toolwire.agents.delegation import Delegation, enclosing_run
 from toolwire.agents.events import RunCompleted, RunFailed, ToolCallStarted
 from toolwire.agents.history import check_history
 from toolwire.agents.limits import Budget, Limits
@@ -54,14 +54,26 @@ class Runner:
         self, name: str, input: str, history: Sequence[Message], limits: Limits, caller: Caller
     ) -> AbstractAsyncContextManager[LiveRun]:
         """Raises `Failure` if the run cannot start. Leaving the block cancels it."""
-        agent = self.resolve(name, caller.principal)
-        if fault := next(limits.faults(), None):
-            raise Failure(Code.INVALID_REQUEST, f"limits.{fault}")
+        agent = self.admit(name, input, limits, caller.principal)
         check_history(history)
         if len(self._runs) >= self._max_runs:
             message = f"The server is at its limit of {self._max_runs} runs at a time."
             raise Failure(Code.OVERLOADED, message, reason="TOO_MANY_RUNS", retry_after=1)
         return self._running(agent, input, history, Budget(agent.limits.lowered_to(limits)), caller)
+
+    def admit(self, name: str, input: str, limits: Limits, principal: Principal) -> AgentDefinition:
+        """The checks that a run must pass to start, whether it is live or durable."""
+        agent = self.resolve(name, principal)
+        if fault := next(limits.faults(), None):
+            raise Failure(Code.INVALID_REQUEST, f"limits.{fault}")
+        _check_start(agent, input)
+        return agent
+
+    async def instructions_of(self, agent: AgentDefinition, principal: Principal) -> str:
+        scope = Scope(self._services, self._pool, {Principal: principal})
+        async with scope:
+            instructions = await scope.build(agent.instructions)
+        return str(instructions)
 
     @asynccontextmanager
     async def _running(
@@ -72,9 +84,6 @@ class Runner:
         budget: Budget,
         caller: Caller,
     ) -> AsyncIterator[LiveRun]:
-        if not input.strip():
-            raise Failure(Code.INPUT_REQUIRED, "Give the agent some input.")
-        agent.model.check()
         run = LiveRun(
             agent=agent,
             input=input,
@@ -82,7 +91,7 @@ class Runner:
             budget=budget,
             caller=caller,
             invoker=self._invoker,
-            instructions_scope=Scope(self._services, self._pool, {Principal: caller.principal}),
+            instructions=lambda: self.instructions_of(agent, caller.principal),
         )
         self._runs[run.run_id] = run
         run.task.add_done_callback(lambda _: self._runs.pop(run.run_id))
@@ -93,14 +102,16 @@ class Runner:
 
     async def _run_as_tool(self, declared: Agent, input: str, context: ToolContext) -> Any:
         """Runs inside the tool's call, so the spans nest and cancelling the call ends the run."""
-        agent, outer = self._declared[declared], self._runs.get(context.run_id or "")
-        budget = Budget(agent.limits, outer.budget if outer else None)
+        agent = self._declared[declared]
+        outer_budget, outer_caller = enclosing_run.get() or (None, Caller())
+        budget = Budget(agent.limits, outer_budget)
         caller = Caller(
             principal=context.principal,
             deadline=time.monotonic() + context.time_remaining(),
-            lanes=outer.caller.lanes if outer else {},
+            lanes=outer_caller.lanes,
         )
         try:
+            _check_start(agent, input)
             async with self._running(agent, input, (), budget, caller) as run:
                 async for entry in run:
                     match entry.event:
@@ -144,3 +155,9 @@ class Runner:
         self._pool.executor.shutdown(wait=False)
         for agent in self._declared.values():
             await agent.model.aclose()
+
+
+def _check_start(agent: AgentDefinition, input: str) -> None:
+    if not input.strip():
+        raise Failure(Code.INPUT_REQUIRED, "Give the agent some input.")
+    agent.model.check()

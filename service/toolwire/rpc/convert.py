@@ -30,19 +30,19 @@ def error_to_wire(failure: Failure) -> v1.Error:
         code=failure.code.value,
         reason=failure.reason,
         message=failure.message,
-        violations=_plain(failure.violations),
+        violations=plain(failure.violations),
         retry_after=None if retry_after is None else timedelta(seconds=retry_after),
     )
 
 
 def event_to_wire(event: RunEvent) -> v1.RunEvent:
-    body = {_EVENT_FIELDS[type(event.event)]: _plain(event.event)}
+    body = {_EVENT_FIELDS[type(event.event)]: plain(event.event)}
     wire = v1.RunEvent(run_id=event.run_id, sequence=event.sequence, **body)
     wire.time.FromNanoseconds(event.time_ns)
     return wire
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """A value as protobuf's constructors take it. Both sides use the same field names."""
     if isinstance(value, str):
         # A model can write half of a surrogate pair, which protobuf refuses.
@@ -50,9 +50,9 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Failure):
         return error_to_wire(value)
     if isinstance(value, tuple | list):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     if dataclasses.is_dataclass(value):
-        fields = {name: _plain(item) for name, item in vars(value).items()}
+        fields = {name: plain(item) for name, item in vars(value).items()}
         kind = _MESSAGE_FIELDS.get(type(value))
         return {kind: fields} if kind else fields
     return value

@@ -1,0 +1,139 @@
+"""This process as a worker: it carries out the runs that DBOS gives it."""
+
+import asyncio
+import contextvars
+import time
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack, suppress
+from typing import Any
+
+from toolwire.durable import journal, upkeep
+from toolwire.durable.execution import Execution, Host
+from toolwire.durable.journal import Claim, persistently
+from toolwire.durable.lease import Lease
+from toolwire.durable.upkeep import Poller, repeat
+from toolwire.durable.workflows import Workflows
+from toolwire.errors import Failure
+from toolwire.tooling.call import new_id
+
+_POLL_SECONDS = 1
+_PURGE_SECONDS = 60
+_UNWIND_SECONDS = 2
+
+
+class Replica:
+    def __init__(self, app: str, host: Host) -> None:
+        self._app = app
+        self._host = host
+        replica_id = new_id("replica")
+        self.workflows = Workflows(host.database, app, replica_id)
+        self._lease = Lease(host.database, app, replica_id, host.settings.replica_lease)
+        # Each workflow's task, with its execution once the run is claimed.
+        self._tasks: dict[asyncio.Task[None], Execution | None] = {}
+        self._starting: set[asyncio.Task[None]] = set()
+        self._chores: set[asyncio.Task[None]] = set()
+        self.is_leaving = False
+        self._left: set[str] = set()
+        self._stack = AsyncExitStack()
+
+    async def join(self) -> None:
+        database, settings, lease = self._host.database, self._host.settings, self._lease
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(lease.release)
+            await lease.acquire()
+            self.workflows.launch(self._carry_out)
+            stack.push_async_callback(self.workflows.close)
+            stack.push_async_callback(self._cancel_all)
+            stopped = stack.enter_context(database.signals.bell("replicas"))
+            for chore in (
+                repeat(lease.renew, lease.interval),
+                repeat(self._adopt, lease.interval, stopped),
+                repeat(Poller(database).poll, _POLL_SECONDS),
+                repeat(self._purge, min(settings.retention, _PURGE_SECONDS)),
+            ):
+                _spawn(chore, self._chores)
+            self._stack = stack.pop_all()
+
+    @property
+    def load(self) -> int:
+        return len(self._tasks) + len(self._starting)
+
+    def start(self, run_id: str) -> None:
+        async def start() -> None:
+            # If this fails, the run is stored all the same, and is started as a straggler.
+            with suppress(Failure):
+                await self.workflows.start(run_id)
+
+        _spawn(start(), self._starting)
+
+    async def leave(self) -> None:
+        """Gives up every run. One that is in a tool gets the shutdown grace to come out of it."""
+        self.is_leaving = True
+        async with self._stack:
+            await self._let_tools_end(time.monotonic() + self._host.settings.shutdown_grace)
+
+    async def _let_tools_end(self, deadline: float) -> None:
+        for task, execution in self._tasks.items():
+            execution.leave() if execution else task.cancel()
+        while (self._tasks or self._starting) and time.monotonic() < deadline:
+            await asyncio.wait([*self._tasks, *self._starting], timeout=0.1)
+            # The other runs do not wait for a slow tool. This replica may draw them again from
+            # the queue, and then puts them back.
+            if self._tasks and self._left:
+                left, self._left = list(self._left), set()
+                with suppress(Failure):
+                    await self.workflows.hand_over(left)
+
+    async def _carry_out(self, run_id: str) -> None:
+        task = asyncio.current_task()
+        assert task
+        self._tasks[task] = None
+        try:
+            if self.is_leaving:
+                raise asyncio.CancelledError
+            with self._host.database.signals.bell("orders", run_id) as orders:
+                if claim := await self._claim(run_id):
+                    execution = self._tasks[task] = Execution(self._host, claim, task)
+                    await execution.run(orders)
+        except asyncio.CancelledError:
+            if self.is_leaving:
+                self._left.add(run_id)
+            raise
+        finally:
+            del self._tasks[task]
+
+    async def _claim(self, run_id: str) -> Claim | None:
+        """None if the run has ended."""
+        database, epoch = self._host.database, 0
+        while True:
+            found = await persistently(
+                lambda: database.write(lambda c: journal.claim(c, run_id, epoch))  # noqa: B023
+            )
+            if not isinstance(found, int):
+                return found
+            # A replica that froze just before this point must not take the run back.
+            if not await persistently(lambda: self.workflows.is_mine(run_id)):
+                raise asyncio.CancelledError
+            epoch = found
+
+    async def _adopt(self) -> None:
+        if not self.is_leaving:
+            await self._lease.take_over(self.workflows)
+            age = self._lease.interval
+            await upkeep.start_stragglers(self._host.database, self.workflows, self._app, age)
+
+    async def _purge(self) -> None:
+        retention = self._host.settings.retention
+        await upkeep.purge(self._host.database, self.workflows, self._app, retention)
+
+    async def _cancel_all(self) -> None:
+        tasks = [*self._tasks, *self._starting, *self._chores]
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks, timeout=_UNWIND_SECONDS)
+
+
+def _spawn(work: Coroutine[Any, Any, None], among: set["asyncio.Task[None]"]) -> None:
+    task = asyncio.create_task(work, context=contextvars.Context())
+    among.add(task)
+    task.add_done_callback(among.discard)

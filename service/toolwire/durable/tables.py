@@ -1,0 +1,131 @@
+"""Toolwire's own tables. JSON columns hold what `codec.py` writes; times are Unix seconds."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from toolwire.errors import StartupError
+
+VERSION = 1
+# Any number will do, as long as every replica takes the same lock.
+_CREATION_LOCK = 0x746F6F6C77697265
+
+metadata = sa.MetaData()
+
+
+def _column(name: str, kind: Any, default: Any = None, **options: Any) -> sa.Column[Any]:
+    options.setdefault("nullable", False)
+    return sa.Column(name, kind, default=default, **options)
+
+
+def _owner(**options: Any) -> list[sa.Column[Any]]:
+    return [_column(name, sa.Text, **options) for name in ("app", "tenant", "subject")]
+
+
+def _part_of_run() -> sa.Column[Any]:
+    parent = sa.ForeignKey("toolwire_runs.run_id", ondelete="CASCADE")
+    return sa.Column("run_id", sa.Text, parent, primary_key=True)
+
+
+format_version = sa.Table("toolwire_format", metadata, _column("version", sa.Integer))
+
+# Whoever changes a run, its events or its calls locks this row first.
+runs = sa.Table(
+    "toolwire_runs",
+    metadata,
+    _column("run_id", sa.Text, primary_key=True),
+    *_owner(),
+    _column("agent", sa.Text),
+    _column("conversation_id", sa.Text),
+    _column("request_id", sa.Text, nullable=True),
+    _column("fingerprint", sa.Text),
+    # running, completed, failed or cancelled. Whether it waits is read from its calls.
+    _column("state", sa.Text, "running"),
+    _column("created_at", sa.Double),
+    _column("ended_at", sa.Double, nullable=True),
+    _column("last_sequence", sa.BigInteger, 0),
+    _column("cancel_requested", sa.Boolean, False),
+    # Counts the changes that the run's replica has to hear of.
+    _column("revision", sa.Integer, 0),
+    # Counts the times it was taken up. Only the latest taker may write.
+    _column("epoch", sa.Integer, 0),
+    # Counts that taker's writes, so that one repeated after a lost connection is skipped.
+    _column("writes", sa.Integer, 0),
+    _column("worked_seconds", sa.Double, 0),
+    _column("input_start_json", sa.Text),
+    _column("ending_json", sa.Text, nullable=True),
+    _column("assignment_json", sa.Text),
+    sa.Index("toolwire_runs_request", "app", "tenant", "subject", "request_id", unique=True),
+    sa.Index("toolwire_runs_owner", "app", "tenant", "subject", "created_at"),
+    sa.Index("toolwire_runs_conversation", "conversation_id"),
+    sa.Index("toolwire_runs_end", "app", "ended_at", "epoch"),
+)
+
+events = sa.Table(
+    "toolwire_events",
+    metadata,
+    _part_of_run(),
+    _column("sequence", sa.BigInteger, primary_key=True, autoincrement=False),
+    _column("time_ns", sa.BigInteger),
+    _column("kind", sa.Text),
+    _column("event_json", sa.Text),
+)
+
+# A row is written before a tool runs, so that a later replica knows that it may have.
+attempts = sa.Table(
+    "toolwire_attempts",
+    metadata,
+    _part_of_run(),
+    _column("call_id", sa.Text, primary_key=True),
+    _column("attempt", sa.Integer, primary_key=True, autoincrement=False),
+)
+
+waits = sa.Table(
+    "toolwire_waits",
+    metadata,
+    _part_of_run(),
+    _column("call_id", sa.Text, primary_key=True),
+    _column("sequence", sa.BigInteger),
+    _column("approval_scope", sa.Text),
+    _column("pending", sa.Boolean, True),
+    _column("waiting_json", sa.Text),
+    _column("answer_json", sa.Text, nullable=True),
+    sa.Index("toolwire_waits_scope", "approval_scope", "pending"),
+)
+
+conversations = sa.Table(
+    "toolwire_conversations",
+    metadata,
+    *_owner(primary_key=True),
+    _column("conversation_id", sa.Text, primary_key=True),
+    _column("active_run_id", sa.Text, nullable=True),
+    _column("updated_at", sa.Double),
+    # A list of turns, each the messages that one run added.
+    _column("turns_json", sa.Text, "[]"),
+    sa.Index("toolwire_conversations_age", "app", "updated_at"),
+)
+
+replicas = sa.Table(
+    "toolwire_replicas",
+    metadata,
+    _column("replica_id", sa.Text, primary_key=True),
+    _column("app", sa.Text),
+    # Goes up while the replica lives.
+    _column("beat", sa.BigInteger),
+    # How many seconds it may stand still. 0 once the replica is known to have stopped.
+    _column("lease", sa.Double),
+)
+
+
+def create(connection: sa.Connection) -> None:
+    """Makes the tables in a new database, and refuses one that a later format has changed."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_CREATION_LOCK)))
+    if not sa.inspect(connection).has_table(format_version.name):
+        metadata.create_all(connection)
+        connection.execute(format_version.insert().values(version=VERSION))
+    if (found := connection.scalar(sa.select(format_version))) != VERSION:
+        raise StartupError(
+            f"The database is in format {found}, and this Toolwire reads format {VERSION}. "
+            "Upgrade Toolwire."
+        )

@@ -1,0 +1,84 @@
+"""A PostgreSQL server of the test's own, on loopback."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import psycopg
+
+from tests.support.conda import conda_program
+
+PASSWORD = "correct-horse"
+
+
+def _programs():
+    """Debian keeps the server off PATH."""
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    return (debian[-1] if debian else Path(conda_program("initdb", "postgresql")).resolve()).parent
+
+
+class Postgres:
+    def __init__(self, folder):
+        self._bin = _programs()
+        self._folder = folder
+        self._databases = 0
+        self._process = None
+        # PostgreSQL refuses to run as root.
+        self._user = {"user": "nobody", "extra_groups": []} if os.getuid() == 0 else {}
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        (folder / "password").write_text(PASSWORD)
+        if self._user:
+            shutil.chown(folder, "nobody")
+            shutil.chown(folder / "password", "nobody")
+        options = ["-U", "toolwire", "-A", "scram-sha-256", "--pwfile", "password", "-E", "UTF8"]
+        command = [self._bin / "initdb", "-D", "data", "--no-sync", "--no-locale", *options]
+        made = subprocess.run(command, cwd=folder, capture_output=True, text=True, **self._user)
+        assert made.returncode == 0, made.stderr
+
+    def url(self, name="postgres"):
+        return f"postgresql://toolwire:{PASSWORD}@127.0.0.1:{self.port}/{name}"
+
+    def new_database(self):
+        self._databases += 1
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE test_{self._databases}")
+        return self.url(f"test_{self._databases}")
+
+    def start(self):
+        command = [self._bin / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(self.port)]
+        log = self._folder / "log"
+        with log.open("a") as output:
+            self._process = subprocess.Popen(
+                [*command, "-k", ""], cwd=self._folder, stdout=output, stderr=output, **self._user
+            )
+        deadline = time.monotonic() + 60
+        while True:
+            try:
+                return psycopg.connect(self.url(), connect_timeout=5).close()
+            except psycopg.OperationalError:
+                assert self._process.poll() is None, log.read_text()
+                assert time.monotonic() < deadline, log.read_text()
+                time.sleep(0.05)
+
+    def crash(self):
+        """Stops with no checkpoint and no goodbye, so that the next start has to recover."""
+        self._process.send_signal(signal.SIGQUIT)
+        self._process.wait(30)
+
+
+@contextmanager
+def running_postgres():
+    with tempfile.TemporaryDirectory() as folder:
+        server = Postgres(Path(folder))
+        try:
+            server.start()
+            yield server
+        finally:
+            server.crash()
