@@ -6,7 +6,7 @@ import ssl
 import time
 import urllib.request
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing, suppress
 from functools import cache
 from typing import Any
@@ -82,7 +82,10 @@ class Transport:
 
     async def _read(self, response: httpx.Response, reader: Reader, on_text: TextListener) -> bool:
         """Returns whether the response was read to its end, as a connection's reuse requires."""
-        parser, room, chunks = EventParser(), self._max_bytes, response.aiter_bytes()
+        parser, room = EventParser(), self._max_bytes
+        # httpx's decoders cost a tenth of a run, and a server seldom ignores `accept-encoding`.
+        is_encoded = "content-encoding" in response.headers
+        chunks = response.aiter_bytes() if is_encoded else _raw_chunks(response)
         async for chunk in chunks:
             if (room := room - len(chunk)) < 0:
                 raise failed("REPLY_TOO_LARGE", f"{self._max_bytes:,}")
@@ -112,6 +115,11 @@ class Transport:
     async def aclose(self) -> None:
         while self._idle:
             await self._idle.pop()[1].aclose()
+
+
+def _raw_chunks(response: httpx.Response) -> AsyncIterator[bytes]:
+    assert isinstance(response.stream, httpx.AsyncByteStream)
+    return aiter(response.stream)
 
 
 @cache

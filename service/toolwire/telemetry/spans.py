@@ -59,7 +59,10 @@ class Operation:
             self.span.set_attribute("toolwire.tenant", tenant)
 
     def __enter__(self) -> Self:
-        self._token = context.attach(trace.set_span_in_context(self.span, self._parent))
+        self._token = None
+        # With no tracer and no caller's context, there is nothing to make current.
+        if self.span is not trace.INVALID_SPAN or self._parent:
+            self._token = context.attach(trace.set_span_in_context(self.span, self._parent))
         return self
 
     def __exit__(
@@ -70,7 +73,8 @@ class Operation:
             if self._histogram:
                 self._histogram.record(self.seconds, self._labels)
         finally:
-            context.detach(self._token)
+            if self._token:
+                context.detach(self._token)
             self.span.end()
 
     @property

@@ -128,11 +128,13 @@ class _Tidier:
             if number != number.to_integral_value():
                 return self._refuse(path, "Expected a whole number.")
             return int(number)
-        if math.isinf(float(number)):
+        if math.isinf(nearest := float(number)):
             return self._refuse(path, "The number is too large.")
-        return float(number)
+        return nearest
 
     def _array(self, items: list[Any], shapes: list[Shape], path: Path) -> list[Any]:
+        if len(shapes) == 1 and not shapes[0].prefix:
+            return [self.tidy(item, shapes[0].rest, (*path, i)) for i, item in enumerate(items)]
         return [
             self.tidy(item, [s for shape in shapes for s in shape.of_item(i)], (*path, i))
             for i, item in enumerate(items)
@@ -140,7 +142,11 @@ class _Tidier:
 
     def _object(self, members: dict[str, Any], shapes: list[Shape], path: Path) -> dict[str, Any]:
         result: dict[str, Any] = {}
+        as_sent = shapes[0].as_sent
         for key, value in members.items():
+            if type(value) in as_sent.get(key, ()) and key not in result:
+                result[key] = value
+                continue
             name = shapes[0].field_for(key) or key
             inner = shapes[0].of_key(name)
             for shape in shapes[1:]:

@@ -14,8 +14,15 @@ from toolwire.tooling.definition import ToolDefinition
 Toolbox = Mapping[str, ToolDefinition]
 
 
+_spare_ids: list[str] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_spare_ids.clear)
+
+
 def new_id(prefix: str) -> str:
-    return f"{prefix}_{os.urandom(12).hex()}"
+    if not _spare_ids:  # A system call for each id would cost a twentieth of an RPC.
+        _spare_ids.extend(os.urandom(12 * 256).hex(" ", 12).split())
+    return f"{prefix}_{_spare_ids.pop()}"
 
 
 @dataclass(kw_only=True, slots=True)

@@ -1,12 +1,14 @@
 """A JSON Schema, cut down to what the binder asks of it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from toolwire.tooling.schema import Schema, definition_name
 
 ALL_TYPES = frozenset({"null", "boolean", "integer", "number", "string", "array", "object"})
 _JSON_TYPES = {type(None): "null", bool: "boolean", int: "integer", float: "number", str: "string"}
+_PLAIN = (type(None), bool, int, str)
 
 
 @dataclass(eq=False)
@@ -24,6 +26,14 @@ class Shape:
     loose_names: dict[str, str | None] = field(default_factory=dict)
     # The shapes of all other items or keys: empty if there may be none.
     rest: list["Shape"] = field(default_factory=list)
+
+    @cached_property
+    def as_sent(self) -> dict[str, set[type]]:
+        """For each field, the scalar types that the binder has no need to look at."""
+        return {
+            name: {kind for kind in _PLAIN for shape in shapes if _JSON_TYPES[kind] in shape.types}
+            for name, shapes in (self.fields or {}).items()
+        }
 
     def field_for(self, key: str) -> str | None:
         return self.names.get(key) or self.loose_names.get(loosen(key))
