@@ -11,7 +11,7 @@ from google.protobuf.message import Message
 from opentelemetry import propagate
 
 from toolwire_client import errors, v1
-from toolwire_client.v1 import agents_pb2, tools_pb2
+from toolwire_client.v1 import agents_pb2, runs_pb2, tools_pb2
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 
@@ -22,10 +22,20 @@ StubT = TypeVar("StubT")
 
 _METHODS = {
     method.input_type.full_name: method
-    for module in (tools_pb2, agents_pb2)
+    for module in (tools_pb2, agents_pb2, runs_pb2)
     for service in module.DESCRIPTOR.services_by_name.values()
     for method in service.methods
 }
+
+_CHANNEL_OPTIONS = (
+    # Pings find a server that has frozen or vanished, which a quiet stream would wait on for ever.
+    ("grpc.keepalive_time_ms", 20_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 10_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    # By default gRPC leaves a server that was down alone for up to two minutes.
+    ("grpc.max_reconnect_backoff_ms", 5_000),
+)
 
 
 class CallOptions(TypedDict, total=False):
@@ -95,14 +105,19 @@ def metadata(options: CallOptions) -> dict[str, str]:
 def open_channel(api: Any, address: str, tls: bool | grpc.ChannelCredentials) -> Any:
     """`api` is `grpc` or `grpc.aio`."""
     if tls is False:
-        return api.insecure_channel(address)
-    return api.secure_channel(address, grpc.ssl_channel_credentials() if tls is True else tls)
+        return api.insecure_channel(address, _CHANNEL_OPTIONS)
+    credentials = grpc.ssl_channel_credentials() if tls is True else tls
+    return api.secure_channel(address, credentials, _CHANNEL_OPTIONS)
+
+
+def json_of(value: object) -> str:
+    """A string is taken to be JSON already."""
+    return value if isinstance(value, str) else pydantic_core.to_json(value).decode()
 
 
 def invoke_request(name: str, arguments: Arguments, agent: str = "") -> v1.InvokeToolRequest:
-    if not isinstance(arguments, str):
-        arguments = "" if arguments is None else pydantic_core.to_json(arguments).decode()
-    return v1.InvokeToolRequest(name=name, arguments_json=arguments, agent=agent)
+    text = "" if arguments is None else json_of(arguments)
+    return v1.InvokeToolRequest(name=name, arguments_json=text, agent=agent)
 
 
 def batch_request(calls: Iterable[tuple[str, Arguments]]) -> v1.BatchInvokeToolsRequest:
@@ -123,6 +138,10 @@ def outcomes_of(response: v1.BatchInvokeToolsResponse) -> list[Output | errors.T
     ]
 
 
+def is_final(event: v1.RunEvent) -> bool:
+    return event.WhichOneof("event") in ("run_completed", "run_failed")
+
+
 class RunState:
     """What a run's reader remembers."""
 
@@ -136,7 +155,7 @@ class RunState:
         return [*final.run_completed.messages, *final.run_failed.messages]
 
     def _note(self, event: v1.RunEvent) -> v1.RunEvent:
-        if event.WhichOneof("event") in ("run_completed", "run_failed"):
+        if is_final(event):
             self._final = event
         return event
 
