@@ -1,0 +1,111 @@
+// A run's model and tool calls on one time line, with its token usage and trace id.
+
+import { fill, h } from "../dom.js";
+import { copyButton, duration } from "../widgets.js";
+
+export class Waterfall {
+  #bars = [];
+  #open = new Map();
+  #start;
+  #now;
+  #frame = 0;
+  #total = h("span");
+  #usage = h("span.hint");
+  #trace = h("div.trace");
+  #rows = h("div.bars", { role: "list" });
+  element = h(
+    "details.waterfall",
+    { open: true, "aria-label": "Waterfall" },
+    h("summary", this.#total, this.#usage),
+    this.#rows,
+    this.#trace,
+  );
+
+  add(event, time) {
+    this.#start ??= time;
+    this.#now = time;
+    // No event says that the model has finished: whatever comes after its text does.
+    if (event.type !== "assistant_delta") {
+      const isRetry = event.type === "turn_started" && event.attempt > 1;
+      this.#close("model", isRetry || event.type === "run_failed");
+    }
+    switch (event.type) {
+      case "run_started":
+        if (!event.trace_id) break;
+        fill(
+          this.#trace,
+          h("span.hint", "Trace"),
+          h("code", event.trace_id),
+          copyButton("Copy the trace id", () => event.trace_id),
+        );
+        break;
+      case "turn_started":
+        this.#begin(
+          "model",
+          "model",
+          `Model, turn ${event.turn}${event.attempt > 1 ? `, try ${event.attempt}` : ""}`,
+        );
+        break;
+      case "tool_call_started":
+        this.#begin(event.call_id, "tool", event.tool_name);
+        break;
+      case "tool_call_waiting":
+        Object.assign(this.#open.get(event.call_id) ?? this.#begin(event.call_id), {
+          kind: "wait",
+          name: event.tool_name,
+        });
+        break;
+      case "tool_call_resolved": {
+        const waited = this.#close(event.call_id);
+        if (waited && event.decision === "DECISION_APPROVED")
+          this.#begin(event.call_id, "tool", waited.name);
+        break;
+      }
+      case "tool_call_completed":
+      case "tool_call_failed":
+        this.#close(event.call_id, event.type === "tool_call_failed");
+    }
+    if (event.usage) fill(this.#usage, usageText(event.usage));
+    this.#frame ||= requestAnimationFrame(() => this.#draw());
+  }
+
+  end() {
+    for (const key of [...this.#open.keys()]) this.#close(key, true);
+    if (this.#start !== undefined) this.#draw();
+  }
+
+  #begin(key, kind, name) {
+    const bar = { kind, name, start: this.#now };
+    this.#bars.push(bar);
+    this.#open.set(key, bar);
+    return bar;
+  }
+
+  #close(key, hasFailed) {
+    const bar = this.#open.get(key);
+    this.#open.delete(key);
+    return bar && Object.assign(bar, { end: this.#now }, hasFailed && { hasFailed });
+  }
+
+  #draw() {
+    this.#frame = 0;
+    const total = this.#now - this.#start;
+    const percent = (milliseconds) => `${(100 * milliseconds) / (total || 1)}%`;
+    const row = ({ kind, name, start, end, hasFailed }) => {
+      const bar = h(`span.bar.${hasFailed ? "failed" : kind}`);
+      bar.style.setProperty("--start", percent(start - this.#start));
+      bar.style.setProperty("--length", percent((end ?? this.#now) - start));
+      const label = h("span.label", name, kind === "wait" && ", waiting");
+      const took = h("span.hint", end === undefined ? "…" : duration(end - start));
+      return h("div", { role: "listitem" }, label, h("span.track", bar), took);
+    };
+    fill(this.#total, `Timeline, ${duration(total)}`);
+    fill(this.#rows, this.#bars.map(row));
+  }
+}
+
+function usageText({ input_tokens: input, output_tokens: output, cached_input_tokens: cached }) {
+  const count = (tokens) => tokens.toLocaleString("en");
+  if (!input && !output) return "No tokens reported";
+  return `${count(input)} tokens in${cached ? ` (${count(cached)} cached)` : ""} · ${count(output)} out`;
+}

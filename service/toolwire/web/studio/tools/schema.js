@@ -1,0 +1,83 @@
+// Reads the JSON Schemas that the server publishes.
+
+import { isObject, own } from "../json.js";
+
+const LIMITS = {
+  minimum: "≥ #",
+  exclusiveMinimum: "> #",
+  maximum: "≤ #",
+  exclusiveMaximum: "< #",
+  multipleOf: "multiple of #",
+  minLength: "length ≥ #",
+  maxLength: "length ≤ #",
+  minItems: "items ≥ #",
+  maxItems: "items ≤ #",
+  pattern: "matches #",
+};
+
+/** Follows a `$ref`, and folds "X or null" into X with `nullable` set. */
+export function resolve(schema, root) {
+  if (!isObject(schema)) return {};
+  const { $ref, anyOf, ...rest } = schema;
+  if ($ref) {
+    const name = $ref.split("/").pop();
+    return { ...resolve(own(root.$defs, name), root), ...rest, ref: name };
+  }
+  if (!anyOf) return schema;
+  const members = anyOf.filter((member) => member.type !== "null");
+  const nullable = members.length < anyOf.length;
+  if (members.length === 1) return { ...resolve(members[0], root), ...rest, nullable };
+  return { ...rest, anyOf: members, nullable };
+}
+
+export const choicesOf = (schema) =>
+  schema.enum ?? ("const" in schema ? [schema.const] : undefined);
+
+/** A `Decimal` is published as a number or a string. */
+export const isDecimal = (schema) =>
+  schema.anyOf?.map((member) => member.type).join() === "number,string";
+
+export const fieldsOf = (schema) =>
+  Object.entries(schema.properties ?? {}).map(([name, child]) => ({
+    name,
+    schema: child,
+    isRequired: schema.required?.includes(name) ?? false,
+  }));
+
+export function typeName(raw, root, depth = 0) {
+  const schema = resolve(raw, root);
+  const inner = (child) => (depth < 4 ? typeName(child, root, depth + 1) : "…");
+  const members = schema.anyOf ?? schema.oneOf;
+  if (members) return [...new Set(members.map(inner))].join(" or ");
+  if (schema.prefixItems) return `[${schema.prefixItems.map(inner).join(", ")}]`;
+  if (schema.type === "array") return `list of ${inner(schema.items)}`;
+  if (schema.properties) return schema.title ?? "object";
+  if (isObject(schema.additionalProperties)) return `map of ${inner(schema.additionalProperties)}`;
+  return schema.format ?? [schema.type ?? "any"].flat().join(" or ");
+}
+
+/** A value as a person would write it: text has no quotes. */
+export const spelled = (value) =>
+  typeof value === "string" && value ? value : JSON.stringify(value);
+
+export const limitsOf = (schema) =>
+  Object.entries(LIMITS)
+    .filter(([keyword]) => keyword in schema)
+    .map(([keyword, words]) =>
+      words.replace("#", () => spelled(schema[keyword]).replace(/\.0$/, "")),
+    );
+
+/** What a required field starts as: its default, or an object's defaults, or nothing. */
+export function startingValue(raw, root, isRequired = true) {
+  const schema = resolve(raw, root);
+  if (schema.default != null) return schema.default;
+  if (!isRequired || schema.nullable) return undefined;
+  if (schema.type === "boolean") return false;
+  if (schema.type === "array" && !schema.prefixItems) return [];
+  if (!schema.properties) return undefined;
+  const entries = fieldsOf(schema).map((field) => [
+    field.name,
+    startingValue(field.schema, root, field.isRequired && !field.schema.$ref),
+  ]);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
