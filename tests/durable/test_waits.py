@@ -159,6 +159,11 @@ async def test_client_answers_the_tool_that_it_lent(runs, answer, seen):
     assert await runs.answer(run_id) == f"Done: {seen}"
 
 
+async def test_model_that_misnames_a_tool_is_told_of_the_clients_too(runs):
+    events = await runs.ended(await runs.start("aks", client_tools=ASK))
+    assert "Tools: ask, pack" in bodies(events, "tool_call_failed")[0].error.message
+
+
 async def test_client_is_not_handed_broken_arguments(runs):
     run_id = await runs.start('ask={"order": ask=[]', client_tools=ASK)
     assert await runs.answer(run_id) == "Done: ToolInputInvalid ToolInputInvalid"

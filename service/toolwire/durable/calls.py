@@ -14,7 +14,7 @@ from toolwire.durable.journal import Journal
 from toolwire.durable.records import Answer, ClientTool
 from toolwire.durable.requests import object_fault
 from toolwire.durable.work import Work
-from toolwire.errors import Code, Failure, Violation
+from toolwire.errors import Code, Failure, Violation, listing, quote
 from toolwire.tooling.call import Call
 from toolwire.tooling.context import ProgressListener
 from toolwire.tooling.definition import ToolDefinition, name_key
@@ -22,7 +22,7 @@ from toolwire.tooling.invoker import Invoker
 from toolwire.tooling.observation import ToolOperation
 
 # A call that takes its server down with it must not do so for ever.
-_MAX_ATTEMPTS = 5
+_MAX_ATTEMPTS = 3
 
 
 class Calls:
@@ -63,6 +63,8 @@ class Calls:
                 "had its effect. Find out before calling it again."
             )
             return self._not_invoked(call, tool, Failure(Code.TOOL_OUTCOME_UNKNOWN, message))
+        if tool is None and self.client_tools:
+            return self._not_invoked(call, None, self._not_found(call))
         if not may_begin():
             await _for_ever()
         await self._journal.note_attempt(call.call_id)
@@ -107,6 +109,13 @@ class Calls:
             await self._journal.expire(call_id, Answer("DECISION_EXPIRED", denial))
             await answered.wait()
         return self._answers[call_id]
+
+    def _not_found(self, call: Call) -> Failure:
+        """The invoker would name only the hosted tools."""
+        hosted = self._invoker.visible(call.caller.principal, call.toolbox)
+        names = [tool.name for tool in self.client_tools.values()] + [tool.name for tool in hosted]
+        message = f"No tool is named {quote(call.name)}. Tools: {listing(names)}."
+        return Failure(Code.TOOL_NOT_FOUND, message)
 
     def _not_invoked(self, call: Call, tool: ToolDefinition | None, outcome: str | Failure) -> str:
         """Gives a call that never reaches the invoker its span and its line in the audit log."""

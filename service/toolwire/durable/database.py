@@ -57,6 +57,8 @@ class Database:
         self._size = 1 if self.is_sqlite else _POSTGRES_CONNECTIONS
         self._engine = self.new_engine()
         self._threads = ThreadPoolExecutor(self._size, thread_name_prefix="toolwire-database")
+        # A replica with a long queue of writes is busy, and must not look dead.
+        self._urgent_thread = ThreadPoolExecutor(1, thread_name_prefix="toolwire-lease")
         self.signals = Signals(None if self.is_sqlite else self.new_engine())
         self._is_out = False
 
@@ -84,29 +86,29 @@ class Database:
             await loop.run_in_executor(self._threads, self._transact, tables.create)
         except sa.exc.DBAPIError as error:
             where = f" {self.url.database}" if self.is_sqlite else ""
-            problem = f"The database{where} cannot be opened: {self._cause(error)}"
+            problem = f"The database{where} cannot be opened: {self.cause(error)}"
             raise StartupError(problem) from None
         self.signals.start()
 
     def close(self) -> None:
         self.signals.stop()
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        for threads in (self._threads, self._urgent_thread):
+            threads.shutdown(wait=False, cancel_futures=True)
         self._engine.dispose()
 
     async def read(self, work: Work[T]) -> T:
         def connected() -> T:
             with self._engine.connect() as connection:
-                return work(connection.execution_options(**self._reading))
+                if not self.is_sqlite:
+                    connection.execution_options(isolation_level="AUTOCOMMIT")
+                return work(connection)
 
-        return await self._in_thread(connected)
+        return await self._in_thread(self._threads, connected)
 
-    @property
-    def _reading(self) -> dict[str, Any]:
-        return {} if self.is_sqlite else {"isolation_level": "AUTOCOMMIT"}
-
-    async def write(self, work: Work[T]) -> T:
+    async def write(self, work: Work[T], *, urgent: bool = False) -> T:
         """Runs `work` as one transaction. After `Unavailable`, it may or may not have committed."""
-        return await self._in_thread(lambda: self._transact(work))
+        threads = self._urgent_thread if urgent else self._threads
+        return await self._in_thread(threads, lambda: self._transact(work))
 
     async def execute(self, statement: sa.Executable) -> None:
         await self.write(lambda connection: connection.execute(statement).close())
@@ -124,15 +126,15 @@ class Database:
                 return once()
         return once()
 
-    async def _in_thread(self, function: Callable[[], T]) -> T:
+    async def _in_thread(self, threads: ThreadPoolExecutor, function: Callable[[], T]) -> T:
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):
-                result = await asyncio.get_running_loop().run_in_executor(self._threads, function)
+                result = await asyncio.get_running_loop().run_in_executor(threads, function)
         except (sa.exc.DBAPIError, *OUTAGES) as error:
             if not (isinstance(error, OUTAGES) or _may_pass(error)):
                 raise
             if not self._is_out:
-                logger.warning("The database cannot be reached: %s", self._cause(error))
+                logger.warning("The database cannot be reached: %s", self.cause(error))
             self._is_out = True
             raise unavailable() from None
         if self._is_out:
@@ -140,7 +142,8 @@ class Database:
         self._is_out = False
         return result
 
-    def _cause(self, error: BaseException) -> str:
+    def cause(self, error: BaseException) -> str:
+        """The driver's own words, on one line, with no password."""
         text = " ".join(str(getattr(error, "orig", error)).split()) or "it does not answer"
         for password in (self.url.password, *self.url.normalized_query.get("password", ())):
             text = text.replace(password, "***") if password else text

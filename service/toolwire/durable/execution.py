@@ -73,7 +73,7 @@ class Execution:
         self._is_leaving = False
 
     async def run(self, orders: asyncio.Event) -> None:
-        """Ends the run. If it is cancelled instead, the run is left as it is, for another."""
+        """Ends the run. If it raises instead, the run is left as it is, for another execution."""
         current_run_id.set(self._claim.run_id)
         current_tenant.set(self._caller.principal.tenant)
         token = context.attach(
@@ -87,8 +87,6 @@ class Execution:
                 for call_id, name in list(self._journal.open_calls.items()):
                     self._journal.put(ToolCallFailed(call_id, name, last.error))
             await self._journal.finish(last, self._host.settings.max_conversation_bytes)
-        except* Superseded:
-            raise asyncio.CancelledError from None
         finally:
             listening.cancel()
             self._journal.close()

@@ -45,7 +45,7 @@ class Lease:
                 row = {"replica_id": self._id, "app": self._app, "lease": self._seconds}
                 connection.execute(replicas.insert().values(**row, beat=time.time_ns()))
 
-        await self._database.write(beat)
+        await self._database.write(beat, urgent=True)
 
     async def release(self) -> None:
         def void(connection: sa.Connection) -> None:

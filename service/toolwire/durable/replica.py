@@ -9,11 +9,12 @@ from typing import Any
 
 from toolwire.durable import journal, upkeep
 from toolwire.durable.execution import Execution, Host
-from toolwire.durable.journal import Claim, persistently
+from toolwire.durable.journal import Claim, Superseded, persistently
 from toolwire.durable.lease import Lease
 from toolwire.durable.upkeep import Poller, repeat
-from toolwire.durable.workflows import Workflows
+from toolwire.durable.workflows import Stalled, Workflows
 from toolwire.errors import Failure
+from toolwire.telemetry.logs import logger
 from toolwire.tooling.call import new_id
 
 _POLL_SECONDS = 1
@@ -89,18 +90,30 @@ class Replica:
         assert task
         self._tasks[task] = None
         try:
-            if self.is_leaving:
+            if self.is_leaving or not await self._try_to_end(run_id, task):
+                # Any other way out would end the workflow, and leave the run with nobody.
                 raise asyncio.CancelledError
-            with self._host.database.signals.bell("orders", run_id) as orders:
-                if claim := await self._claim(run_id):
-                    execution = self._tasks[task] = Execution(self._host, claim, task)
-                    await execution.run(orders)
         except asyncio.CancelledError:
             if self.is_leaving:
                 self._left.add(run_id)
             raise
         finally:
             del self._tasks[task]
+
+    async def _try_to_end(self, run_id: str, task: "asyncio.Task[None]") -> bool:
+        try:
+            with self._host.database.signals.bell("orders", run_id) as orders:
+                if claim := await self._claim(run_id):
+                    execution = self._tasks[task] = Execution(self._host, claim, task)
+                    await execution.run(orders)
+            return True
+        except* Superseded:
+            logger.info("Run %s was taken over.", run_id)
+        except* (Stalled, Exception):
+            logger.exception("Run %s cannot be stored, and will be tried again.", run_id)
+            await asyncio.sleep(self._host.settings.replica_lease)
+            await persistently(lambda: self.workflows.hand_over([run_id]))
+        return False
 
     async def _claim(self, run_id: str) -> Claim | None:
         """None if the run has ended."""
@@ -113,7 +126,7 @@ class Replica:
                 return found
             # A replica that froze just before this point must not take the run back.
             if not await persistently(lambda: self.workflows.is_mine(run_id)):
-                raise asyncio.CancelledError
+                raise Superseded
             epoch = found
 
     async def _adopt(self) -> None:

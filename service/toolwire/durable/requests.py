@@ -15,6 +15,7 @@ from toolwire.durable.records import Answer, ClientTool, RunRequest
 from toolwire.errors import Code, Failure, Violation, quote
 from toolwire.models import ToolSpec
 from toolwire.settings import RESPONSE_BYTES
+from toolwire.telemetry.logs import conceal
 from toolwire.tooling import json_text
 from toolwire.tooling.call import Toolbox
 from toolwire.tooling.definition import name_key, name_problem
@@ -96,7 +97,11 @@ def fingerprint(request: RunRequest) -> str:
 
 def storable(principal: Principal) -> Principal:
     """The principal with its claims as JSON, less those that are named like credentials."""
-    claims = _CLAIMS.dump_python(_without_secrets(principal.claims), mode="json")
+    try:
+        claims = _CLAIMS.dump_python(_without_secrets(principal.claims), mode="json")
+    except ValueError as error:
+        message = "The app's authenticator gave a claim that cannot be stored as JSON."
+        raise conceal(error, Code.INTERNAL, message) from error
     return replace(principal, claims=claims)
 
 

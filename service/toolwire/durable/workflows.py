@@ -3,10 +3,11 @@
 import asyncio
 import contextvars
 import logging
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+import sqlalchemy as sa
 from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID
 from dbos import error as dbos_errors
 
@@ -33,6 +34,10 @@ async def _workflow(run_id: str) -> None:
     await _carry_out(run_id)
 
 
+class Stalled(BaseException):
+    """A step could not be recorded, as on a full disk. That is not the run's failure."""
+
+
 async def step(name: str, body: Callable[[], Awaitable[T]]) -> T:
     """Runs the body and records its result, unless an earlier execution has recorded one."""
 
@@ -43,6 +48,8 @@ async def step(name: str, body: Callable[[], Awaitable[T]]) -> T:
         result: T = codec.loads(await DBOS.run_step_async({"name": name}, encoded))
     except dbos_errors.DBOSWorkflowConflictIDError:
         raise Superseded from None
+    except sa.exc.SQLAlchemyError as error:
+        raise Stalled from error
     return result
 
 
@@ -51,6 +58,7 @@ class Workflows:
 
     def __init__(self, database: Database, app: str, replica_id: str) -> None:
         self._engine = database.new_engine()
+        self._cause = database.cause
         self._app = app
         self._replica_id = replica_id
 
@@ -61,7 +69,7 @@ class Workflows:
             raise StartupError("A process can have only one server with a database at a time.")
         _carry_out = carry_out
         # With a handler in place, DBOS adds none, and its records go where the app's go.
-        logging.getLogger("dbos").handlers = [_SILENT]
+        logging.getLogger("dbos").handlers = [logging.NullHandler()]
         logging.getLogger("dbos").addFilter(_is_worth_logging)
         try:
             # Given an engine, DBOS never sees the URL or its password.
@@ -79,10 +87,10 @@ class Workflows:
                 }
             )
             DBOS.launch()
-        except BaseException:
+        except Exception as error:
             DBOS.destroy()
             _carry_out = None
-            raise
+            raise StartupError(f"DBOS cannot use the database: {self._cause(error)}") from None
 
     async def close(self) -> None:
         global _carry_out
@@ -106,27 +114,36 @@ class Workflows:
         await _apart(start())
 
     async def is_mine(self, run_id: str) -> bool:
-        status = await _apart(DBOS.get_workflow_status_async(run_id))
-        return bool(status and (status.status, status.executor_id) == ("PENDING", self._replica_id))
+        return bool(await _pending([run_id], self._replica_id))
 
     async def recover(self, replica_id: str) -> int:
         """Queues a replica's runs for whichever replica comes first. Returns how many."""
         return len(await _apart(DBOS.recover_workflows_async([replica_id])))
 
-    async def hand_over(self, run_ids: Sequence[str]) -> None:
-        await _apart(DBOS.resume_workflows_async(list(run_ids)))
+    async def hand_over(self, run_ids: list[str]) -> None:
+        """Queues these runs again, if they are still this replica's."""
+        if mine := await _pending(run_ids, self._replica_id):
+            await _apart(DBOS.resume_workflows_async(mine))
 
     async def delete(self, run_ids: list[str]) -> None:
         """Deletes the recorded steps of runs that have ended."""
         # A workflow returns a moment after its run's final event, and then writes to its row.
         for _ in range(20):
-            listing = DBOS.list_workflows_async(
-                workflow_ids=run_ids, status="PENDING", load_input=False, load_output=False
-            )
-            if not await _apart(listing):
+            if not await _pending(run_ids):
                 break
             await asyncio.sleep(0.05)
         await _apart(DBOS.delete_workflows_async(run_ids))
+
+
+async def _pending(run_ids: list[str], replica_id: str | None = None) -> list[str]:
+    listing = DBOS.list_workflows_async(
+        workflow_ids=run_ids,
+        status="PENDING",
+        executor_id=replica_id,
+        load_input=False,
+        load_output=False,
+    )
+    return [workflow.workflow_id for workflow in await _apart(listing)]
 
 
 async def _apart(call: Coroutine[Any, Any, T]) -> T:
@@ -136,9 +153,6 @@ async def _apart(call: Coroutine[Any, Any, T]) -> T:
             return await asyncio.create_task(call, context=contextvars.Context())
     except OUTAGES:
         raise unavailable() from None
-
-
-_SILENT = logging.NullHandler()
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:
