@@ -7,8 +7,8 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 demo: .venv/.runtime  ## Serve the demo app, call a tool, stream a run and print its trace.
 	$(BIN)/toolwire demo
 
-serve: .venv/.runtime  ## Keep the demo app up.
-	$(BIN)/toolwire serve toolwire_tools.demo:app
+serve: .venv/.extras  ## Keep the demo app up.
+	$(BIN)/toolwire serve toolwire_tools.demo:app --http-port 8080 --database sqlite:///toolwire.db
 
 test: .venv/.dev  ## The tests that need only Python.
 	$(BIN)/pytest
@@ -55,8 +55,13 @@ lock: .venv/.dev  ## Pin what pyproject.toml asks for in constraints.txt.
 	$(INSTALL) --editable .
 	@touch $@
 
-.venv/.dev: .venv/.runtime
+.venv/.extras: .venv/.runtime
+	$(INSTALL) --editable ".[durable,mcp,web]"
+	@touch $@
+
+.venv/.dev: .venv/.extras
 	$(INSTALL) --group dev
 	@touch $@
 
 include clients/clients.mk
+include benchmarks/bench.mk

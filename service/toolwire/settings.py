@@ -45,6 +45,10 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(50051, ge=0, le=65535)
     health_port: int | None = Field(None, ge=0, le=65535)
+    http_port: int | None = Field(None, ge=0, le=65535)
+    http_hosts: str = ""
+    http_origins: str = ""
+    allow_stale_contract: bool = False
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["text", "json"] = "text"
 
@@ -82,7 +86,7 @@ class Settings(BaseSettings):
     keepalive: float = Field(30, ge=1, le=86_400)
     max_connection_age: float | None = Field(None, ge=1, le=86_400)
 
-    @field_validator("port", "health_port", mode="before")
+    @field_validator("port", "health_port", "http_port", mode="before")
     @classmethod
     def _ignore_service_link(cls, value: Any, info: ValidationInfo) -> Any:
         return cls.model_fields[str(info.field_name)].default if _is_link(value) else value

@@ -18,6 +18,7 @@ from toolwire.models.scripted import ScriptedModel
 from toolwire.rpc.agent_service import AgentService
 from toolwire.rpc.convert import error_to_wire
 from toolwire.rpc.routing import Handler
+from toolwire.rpc.run_service import RunService
 from toolwire.rpc.tool_service import ToolService
 from toolwire.runtime import Runtime
 from toolwire.settings import load_settings
@@ -36,6 +37,7 @@ class TestClient(AsyncCalls):
         overrides: Objects to use in place of services, by type. What they replace is never built.
         principal: Who makes the calls.
         model: Replaces every agent's model.
+        database: Turns on durable runs, as the server's setting does.
     """
 
     __test__ = False  # pytest would collect a class of this name.
@@ -47,14 +49,22 @@ class TestClient(AsyncCalls):
         overrides: Mapping[Any, object] | None = None,
         principal: Principal = ANONYMOUS,
         model: str | Model | None = None,
+        database: str = "",
     ) -> None:
+        self._database = database
         self._app = define_app(app, overrides=overrides, model=model)
         self._principal = principal
         self._routes = _Routes()
 
     async def __aenter__(self) -> Self:
-        self._runtime = await Runtime(self._app, load_settings()).__aenter__()
-        for service in (ToolService(self._runtime), AgentService(self._runtime)):
+        self._runtime = await Runtime(
+            self._app, load_settings(database=self._database)
+        ).__aenter__()
+        for service in (
+            ToolService(self._runtime),
+            AgentService(self._runtime),
+            RunService(self._runtime),
+        ):
             self._routes.add(service.descriptor, service.handlers())
         return self
 

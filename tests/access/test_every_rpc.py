@@ -76,7 +76,10 @@ async def test_table_covers_every_service_but_health(serve):
         async for r in call([LIST.SerializeToString()])
     ]
     listed = {service.name for service in reply.list_services_response.service}
-    assert listed - {method.split("/")[0] for method in REQUESTS} == {"grpc.health.v1.Health"}
+    assert listed - {method.split("/")[0] for method in REQUESTS} == {
+        "grpc.health.v1.Health",
+        "toolwire.v1.RunService",  # tests/durable/test_access.py has its table.
+    }
 
 
 @pytest.mark.parametrize("method", REQUESTS)

@@ -35,6 +35,7 @@ def serve(
     app: AppArgument,
     host: Annotated[str | None, _flag("Where to listen. [default: 127.0.0.1]")] = None,
     port: Annotated[int | None, _flag("0 picks a free one. [default: 50051]")] = None,
+    http_port: Annotated[int | None, _flag("Also serve Studio, HTTP and MCP here.")] = None,
     health_port: Annotated[int | None, _flag("Also serve health here, without TLS.")] = None,
     database: Annotated[str | None, _flag("Store runs: sqlite:///FILE or postgresql://...")] = None,
     tls_cert: Annotated[Path | None, _flag("The server's PEM certificate chain.")] = None,

@@ -1,6 +1,7 @@
 """What a process needs when Toolwire owns it: an event loop, logs and signals."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -45,6 +46,11 @@ async def serve_until_signal(app: App, settings: dict[str, Any]) -> None:
     async with Server(app, **settings) as server:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, on_signal)
+        # What start-up built lives for ever, and a large request makes many objects but no cycles.
+        gc.freeze()
+        gc.set_threshold(20_000)
+        if server.http_url:
+            logger.info("Studio, HTTP and MCP are at %s", server.http_url)
         logger.info("Serving %s on %s", app.name, server.address)
         if server.health_port is not None:
             logger.info("Health is also on port %d", server.health_port)

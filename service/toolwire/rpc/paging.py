@@ -24,10 +24,18 @@ class PageRequest(Protocol):
     page_token: str
 
 
-def _after(request: PageRequest) -> str:
-    """The key that the page starts after. A name, unlike an offset, holds across deployments."""
+def page_size(request: PageRequest) -> int:
     if request.page_size < 0:
         raise Failure(Code.INVALID_REQUEST, "page_size must not be negative.")
+    return min(request.page_size or _DEFAULT_SIZE, _MAX_SIZE)
+
+
+def bad_token() -> Failure:
+    return Failure(Code.INVALID_REQUEST, "page_token is not one that this server gave.")
+
+
+def _after(request: PageRequest) -> str:
+    """The key that the page starts after. A name, unlike an offset, holds across deployments."""
     if not request.page_token:
         return ""
     try:
@@ -35,7 +43,7 @@ def _after(request: PageRequest) -> str:
     except ValueError:
         token = ""
     if not token.startswith(_PREFIX):
-        raise Failure(Code.INVALID_REQUEST, "page_token is not one that this server gave.")
+        raise bad_token()
     return token.removeprefix(_PREFIX)
 
 
@@ -44,7 +52,7 @@ def page(
 ) -> tuple[list[MessageT], str]:
     """Returns the messages of one page, and the token of the next."""
     last = _after(request)
-    size = min(request.page_size or _DEFAULT_SIZE, _MAX_SIZE)
+    size = page_size(request)
     taken: list[MessageT] = []
     room = RESPONSE_BYTES
     for item in items:

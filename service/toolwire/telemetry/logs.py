@@ -45,8 +45,8 @@ def log_to_stderr(level: str, format: str = "text") -> None:
     logging.basicConfig(level=level.upper(), handlers=[StderrHandler(as_json=format == "json")])
     # An app's own basicConfig, at its default level, must not switch the audit lines off.
     logger.setLevel(level.upper())
-    # These log every URL and header, and either can hold a key.
-    for name in ("httpx", "httpcore"):
+    # These log every request, and a URL or a header can hold a key.
+    for name in ("httpx", "httpcore", "mcp"):
         logging.getLogger(name).setLevel(logging.WARNING)
 
 

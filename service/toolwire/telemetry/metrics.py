@@ -16,6 +16,7 @@ def _histogram(name: str, unit: str, description: str, buckets: list[float]) -> 
 
 
 rpc_duration = _histogram("rpc.server.call.duration", "s", "Inbound RPCs.", _RPC_SECONDS)
+http_duration = _histogram("http.server.request.duration", "s", "HTTP requests.", _RPC_SECONDS)
 tool_duration = _histogram("gen_ai.execute_tool.duration", "s", "Tool calls.", _GEN_AI_SECONDS)
 run_duration = _histogram("gen_ai.invoke_agent.duration", "s", "Agent runs.", _GEN_AI_SECONDS)
 chat_duration = _histogram(
