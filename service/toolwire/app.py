@@ -106,11 +106,12 @@ def define_app(
         with problems.gathering():
             checks.append(describe(check))
 
-    consumers = [*checks, *(tool.factory for tool in tools.values())]
-    consumers += [agent.instructions for agent in agents.values()]
+    outside_calls = [*checks, *(agent.instructions for agent in agents.values())]
+    consumers = [*(tool.factory for tool in tools.values()), *outside_calls]
     graph = _graph(app, tools.values(), problems)
     graph = _override(graph, overrides or {}, consumers, problems)
     graph.check(consumers, problems)
+    graph.check_outside_calls(outside_calls, problems)
 
     toolbox = _by_name("tool", [(tool.factory.name, tool) for tool in tools.values()], problems)
     listed = [(agent.name, agents[agent]) for agent in agents if agent in app.agents]

@@ -35,6 +35,9 @@ async def act(how: str) -> int:
             Amount(amount="secret")
         case "hang":
             await asyncio.Event().wait()
+        case "cancel itself":
+            asyncio.current_task().cancel()
+            return 1
         case "own timeout":
             raise TimeoutError
     return int(how)
@@ -62,6 +65,7 @@ async def wipe() -> None:
         ("act", '{"how": "not a number"}', "INTERNAL", "ToolExecutionFailed"),
         ("act", '{"how": "validate"}', "INTERNAL", "ToolExecutionFailed"),
         ("act", '{"how": "own timeout"}', "INTERNAL", "ToolExecutionFailed"),
+        ("act", '{"how": "cancel itself"}', "INTERNAL", "ToolExecutionFailed"),
         ("act", '{"how": "hang"}', "DEADLINE_EXCEEDED", "ToolTimedOut"),
         ("refund", '{"amount": 101}', "FAILED_PRECONDITION", "ToolApprovalRequired"),
         ("wipe", "", "PERMISSION_DENIED", "PermissionDenied"),

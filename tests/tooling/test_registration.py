@@ -6,7 +6,18 @@ from typing import Generic, Protocol, TypeVar
 import pytest
 from pydantic import BaseModel, RootModel
 
-from toolwire import Agent, App, EmptyToolInput, Inject, Principal, Server, StartupError, Tool, tool
+from toolwire import (
+    Agent,
+    App,
+    EmptyToolInput,
+    Inject,
+    Principal,
+    Server,
+    StartupError,
+    Tool,
+    ToolContext,
+    tool,
+)
 from toolwire.testing import ScriptedModel
 
 T = TypeVar("T")
@@ -222,3 +233,12 @@ async def test_generic_base_dataclass_and_shared_tool_are_accepted(serve):
     client = await serve(App("test", tools=[EchoPoint], agents=agents))
     assert [listed.name for listed in await client.list_tools()] == ["echo"]
     assert await client.invoke("echo", Point(1)) == {"x": 1}
+
+
+def test_instructions_cannot_reach_a_tool_context():
+    def payments(context: ToolContext) -> Payments: ...
+
+    app = App("test", agents=[Agent("agent", cache, ScriptedModel([]))])
+    app.provide(payments)
+    [problem] = report(app)
+    assert "payments needs ToolContext, but cache runs outside any tool call" in problem

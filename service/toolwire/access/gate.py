@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from toolwire.access.keys import ApiKeys
@@ -11,7 +12,6 @@ from toolwire.auth import ANONYMOUS, Authenticator, Peer, Principal
 from toolwire.errors import Code, Failure, StartupError
 from toolwire.settings import Settings, is_loopback
 from toolwire.telemetry.logs import conceal, logger
-from toolwire.tooling.threads import Lease, ThreadPool
 
 _AUTHENTICATOR_SECONDS = 10
 
@@ -29,7 +29,7 @@ class Gate:
         self._takes_tokens = bool(self._keys or self._jwt)
         self._is_open = not (self._takes_tokens or authenticator or settings.tls_client_ca)
         self._rate = RateLimiter(settings.rate_limit)
-        self._pool = ThreadPool("authenticator", settings.threads_per_tool)
+        self._pool = ThreadPoolExecutor(settings.threads_per_tool, "toolwire-authenticator")
         self._check_exposure()
 
     def _check_exposure(self) -> None:
@@ -82,13 +82,14 @@ class Gate:
     async def _ask(
         self, authenticator: Authenticator, metadata: Mapping[str, str], peer: Peer
     ) -> Principal | None:
-        thread = Lease(self._pool)
         try:
             async with asyncio.timeout(_AUTHENTICATOR_SECONDS):
                 if inspect.iscoroutinefunction(authenticator):
                     answer = authenticator(metadata, peer)
                 else:
-                    answer = await thread.run(lambda: authenticator(metadata, peer))
+                    answer = await asyncio.wrap_future(
+                        self._pool.submit(authenticator, metadata, peer)
+                    )
                 principal = await answer if inspect.isawaitable(answer) else answer
             if not isinstance(principal, Principal | None):
                 raise TypeError(f"It returned a {type(principal).__name__}, not a Principal.")
@@ -97,8 +98,6 @@ class Gate:
             raise
         except Exception as error:
             raise conceal(error, Code.INTERNAL, "The app's authenticator failed.") from error
-        finally:
-            thread.release()
 
     def close(self) -> None:
-        self._pool.executor.shutdown(wait=False)
+        self._pool.shutdown(wait=False)

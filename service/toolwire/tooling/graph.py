@@ -45,6 +45,16 @@ class Graph:
                 self._check_need(factory, need, problems)
         self._check_cycles(problems)
 
+    def check_outside_calls(self, consumers: Iterable[Factory], problems: Problems) -> None:
+        """For consumers that run where there is no tool call."""
+        for consumer in consumers:
+            for factory in (consumer, *self.used_by([consumer]).factories.values()):
+                if any(need.type is ToolContext for need in factory.needs):
+                    problems.add(
+                        f"{factory.name} needs ToolContext, but {consumer.name} runs outside any "
+                        "tool call. Ask for Principal, or remove that dependency."
+                    )
+
     def _check_need(self, factory: Factory, need: Need, problems: Problems) -> None:
         name, needed = factory.name, label(need.type)
         if not self.supplies(need):

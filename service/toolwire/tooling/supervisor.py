@@ -58,6 +58,8 @@ class Supervisor:
         if context.cancelled:
             await asyncio.wait([task], timeout=_UNWIND_SECONDS)
             raise Failure(Code.TOOL_TIMED_OUT, f"{name} did not finish within {timeout:g} s.")
+        if task.cancelled():
+            raise Failure(Code.TOOL_EXECUTION_FAILED, f"{name} cancelled its own task.")
         if isinstance(outcome := task.result(), Failure):
             raise outcome
         return outcome
