@@ -10,10 +10,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/keepalive"
 
 	"toolwire/toolwirev1"
 )
@@ -33,6 +36,7 @@ type Client struct {
 	conn   *grpc.ClientConn
 	tools  toolwirev1.ToolServiceClient
 	agents toolwirev1.AgentServiceClient
+	runs   toolwirev1.RunServiceClient
 }
 
 // NewClient returns a client of the server at "host:port". It connects at the first call.
@@ -41,8 +45,14 @@ func NewClient(address string, options Options) (*Client, error) {
 	if options.TLS != nil {
 		security = credentials.NewTLS(options.TLS)
 	}
+	// By default gRPC leaves a server that was down alone for up to two minutes.
+	reconnect := grpc.ConnectParams{Backoff: backoff.DefaultConfig, MinConnectTimeout: 20 * time.Second}
+	reconnect.Backoff.MaxDelay = longestPause
 	conn, err := grpc.NewClient(address, append([]grpc.DialOption{
 		grpc.WithTransportCredentials(security),
+		grpc.WithConnectParams(reconnect),
+		// Pings find a server that has frozen or vanished, which a quiet stream would wait on for ever.
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 20 * time.Second, Timeout: 10 * time.Second}),
 		grpc.WithDefaultCallOptions(Token(options.Token)),
 		grpc.WithChainUnaryInterceptor(interceptUnary),
 		grpc.WithChainStreamInterceptor(interceptStream),
@@ -50,7 +60,12 @@ func NewClient(address string, options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{conn, toolwirev1.NewToolServiceClient(conn), toolwirev1.NewAgentServiceClient(conn)}, nil
+	return &Client{
+		conn:   conn,
+		tools:  toolwirev1.NewToolServiceClient(conn),
+		agents: toolwirev1.NewAgentServiceClient(conn),
+		runs:   toolwirev1.NewRunServiceClient(conn),
+	}, nil
 }
 
 // Conn is the connection to give to generated stubs, such as an app's typed service.

@@ -13,12 +13,14 @@ import (
 // Run is one run of an agent. Range over Events if you want them, then call Result.
 // It is not safe for concurrent use: to stop it from elsewhere, cancel its context.
 type Run struct {
-	source iter.Seq2[*toolwirev1.RunEvent, error] // nil once it has been read
+	source source // nil once it has been read
+	ending source // gives the final event to a watch that started after it
 	last   *toolwirev1.RunEvent
 	err    error
 }
 
-// Events yields the run's events in order, once. Leaving the loop early cancels the run.
+// Events yields the run's events in order, once. Leaving the loop early cancels the run,
+// unless it is a stored one.
 // The loop also ends when the call fails, which [Run.Result] then reports.
 func (r *Run) Events() iter.Seq[*toolwirev1.RunEvent] {
 	return func(yield func(*toolwirev1.RunEvent) bool) {
@@ -42,6 +44,11 @@ func (r *Run) Events() iter.Seq[*toolwirev1.RunEvent] {
 func (r *Run) Result() (*toolwirev1.RunCompleted, error) {
 	for range r.Events() {
 	}
+	if r.last == nil && r.err == nil {
+		r.source, r.ending = r.ending, nil
+		for range r.Events() {
+		}
+	}
 	switch {
 	case r.last.GetRunCompleted() != nil:
 		return r.last.GetRunCompleted(), nil
@@ -53,10 +60,12 @@ func (r *Run) Result() (*toolwirev1.RunCompleted, error) {
 	return nil, &Error{Code: Cancelled, Reason: "CANCELLED", Message: "The run was left early."}
 }
 
+type source = iter.Seq2[*toolwirev1.RunEvent, error]
+
 type eventStream = grpc.ServerStreamingClient[toolwirev1.RunEvent]
 
 // receive opens a stream when the sequence is read, and cancels it when the reader stops.
-func receive(ctx context.Context, open func(context.Context) (eventStream, error)) iter.Seq2[*toolwirev1.RunEvent, error] {
+func receive(ctx context.Context, open func(context.Context) (eventStream, error)) source {
 	return func(yield func(*toolwirev1.RunEvent, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()

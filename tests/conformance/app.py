@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+from collections import defaultdict
 from typing import Literal
 
 from pydantic import BaseModel
@@ -13,11 +14,16 @@ from toolwire.models import UserMessage
 from toolwire.testing import ScriptedModel, ToolCall
 
 WAITS = {}
+GATES = defaultdict(asyncio.Event)
 
 
 class Successor(BaseModel):
     text: str
     number: int
+
+
+class Said(BaseModel):
+    text: str
 
 
 class Manner(BaseModel):
@@ -58,6 +64,26 @@ async def wait(marker: str) -> str:
 
 
 @tool
+async def pause(marker: str, context: ToolContext) -> Said:
+    """Reports progress, and waits until it is released."""
+    context.report_progress("Paused.")
+    await GATES[marker].wait()
+    return Said(text="at last")
+
+
+@tool
+async def release(marker: str) -> None:
+    """Lets a call of pause go on."""
+    GATES[marker].set()
+
+
+@tool(requires_approval=True)
+async def guarded() -> Said:
+    """Runs only with approval."""
+    return Said(text="approved")
+
+
+@tool
 async def state(marker: str) -> Literal["unseen", "waiting", "cancelled"]:
     """Says how a call of wait is doing."""
     return WAITS.get(marker, "unseen")
@@ -83,6 +109,8 @@ def obey(request):
     """A model turn. The user names a tool and its arguments, and gets its text back."""
     last = request.messages[-1]
     if not isinstance(last, UserMessage):
+        if last.is_error:
+            return " ".join(json.loads(last.content)["error"].values())
         return f"It says {json.loads(last.content)['text']}"
     if last.text == "break":
         raise Failure(Code.MODEL_FAILED, "The model broke.")
@@ -92,8 +120,8 @@ def obey(request):
 model = ScriptedModel(itertools.repeat(obey))
 app = App(
     "conformance",
-    tools=[fail, state, caller, restricted],
-    agents=[Agent("obedient", "Obey.", model, tools=[successor, wait])],
+    tools=[fail, state, release, caller, restricted],
+    agents=[Agent("obedient", "Obey.", model, tools=[successor, wait, pause, guarded])],
     contract="toolwire.lock.json",
 )
 

@@ -13,7 +13,8 @@ class Case:
     """`expect` lists values of the output, or with a `code`, of the error.
 
     `server` names a way to connect, from conftest.py. `check` names a further look at what the
-    server saw, from test_clients.py. With `drops`, the connection is cut once the tool has started.
+    server saw, from test_clients.py. `meanwhile` names what is done to the call, from
+    interference.py.
     """
 
     name: str
@@ -22,7 +23,7 @@ class Case:
     server: str = "plain"
     check: str = ""
     events: tuple = ()
-    drops: bool = False
+    meanwhile: str = ""
 
 
 def key_of(name):
@@ -76,14 +77,20 @@ def tool_cases(kind):
         Case("tool's own timeout", fail("slowly"), {"code": "ToolTimedOut"}),
         Case("approval", fail("unapproved"), {"code": "ToolApprovalRequired"}),
         Case("missing scope", call(kind, "restricted"), {"code": "PermissionDenied"}),
-        Case("cancellation", wait(cancel=True), {"code": "Cancelled"}, check="cancelled"),
+        Case(
+            "cancellation",
+            wait(cancel=True),
+            {"code": "Cancelled"},
+            check="cancelled",
+            meanwhile="stop",
+        ),
         Case("deadline passes", wait(timeout_ms=300), {"code": "DeadlineExceeded"}, check="ended"),
         Case("deadline has passed", wait(timeout_ms=0), {"code": "DeadlineExceeded"}),
         Case("deadline reaches the tool", caller(timeout_ms=100_000), {}, check="deadline"),
         Case("trace", successor(trace_id="MARKER"), {"number": 2}, check="traced"),
         Case("idempotency key", caller(idempotency_key="k-1"), {"idempotency_key": "k-1"}),
         Case("no server", caller(), {"code": "Unavailable", "reason": "UNAVAILABLE"}, "stopped"),
-        Case("connection drops", wait(), {"code": "Unavailable"}, drops=True),
+        Case("connection drops", wait(), {"code": "Unavailable"}, meanwhile="drop"),
         Case("connection's token", caller(), {"subject": "ada"}, "tls"),
         Case("one call's token", caller(token=key_of("bob")), {"subject": "bob"}, "tls"),
         Case("wrong token", caller(token=key_of("eve")), {"code": "Unauthenticated"}, "tls"),
@@ -137,13 +144,20 @@ CASES = [
         run(WAIT, leave=True),
         {"code": "Cancelled"},
         check="cancelled",
+        meanwhile="stop",
         events=UP_TO_THE_CALL,
     ),
-    Case("run: cancellation", run(WAIT, cancel=True), {"code": "Cancelled"}, check="cancelled"),
+    Case(
+        "run: cancellation",
+        run(WAIT, cancel=True),
+        {"code": "Cancelled"},
+        check="cancelled",
+        meanwhile="stop",
+    ),
     Case("run: deadline", run(WAIT, timeout_ms=300), {"code": "DeadlineExceeded"}, check="ended"),
     Case("run: trace", run(ASK, trace_id="MARKER"), {"text": "It says 東京"}, check="traced"),
     Case("run: connection's token", run(ASK), {"text": "It says 東京"}, "tls"),
     Case("run: wrong token", run(ASK, token=key_of("eve")), {"code": "Unauthenticated"}, "tls"),
-    Case("run: connection drops", run(WAIT), {"code": "Unavailable"}, drops=True),
+    Case("run: connection drops", run(WAIT), {"code": "Unavailable"}, meanwhile="drop"),
     Case("run: no server", run(ASK), {"code": "Unavailable"}, "stopped"),
 ]

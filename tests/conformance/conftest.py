@@ -37,6 +37,7 @@ def servers(workspace, collector, tmp_path_factory):
     keys = workspace.folder / "keys.toml"
     keys.write_text("".join(f'keys.{name}.key = "{key_of(name)}"\n' for name in ("ada", "bob")))
     tls = {"TOOLWIRE_TLS_CERT": pem.server_cert, "TOOLWIRE_TLS_KEY": pem.server_key}
+    database = f"sqlite:///{workspace.folder}/runs.db"
 
     with ExitStack() as stack:
 
@@ -50,7 +51,10 @@ def servers(workspace, collector, tmp_path_factory):
         keyed = serve(**tls, TOOLWIRE_API_KEYS_FILE=keys) | {"token": key_of("ada")}
         mutual = serve(**tls, TOOLWIRE_TLS_CLIENT_CA=pem.ca) | {"ca": str(pem.ca)}
         yield {
-            "plain": serve(**collector.env, OTEL_BSP_SCHEDULE_DELAY="20"),
+            "plain": serve(
+                **collector.env, OTEL_BSP_SCHEDULE_DELAY="20", TOOLWIRE_DATABASE=database
+            ),
+            "rate limited": serve(TOOLWIRE_RATE_LIMIT="2"),
             "crowded": serve("crowded"),
             "stopped": {"address": f"127.0.0.1:{closed.getsockname()[1]}"},
             "tls": keyed | {"ca": str(pem.ca)},

@@ -3,11 +3,22 @@
 A runner is a program that takes steps with one client. For each step it reads a line of JSON:
 
     server           address, and perhaps token, ca, cert and key
-    call, name       "generic" or "typed" and a tool, "run" and an agent, "list" and what to list
+    call, name       "generic" or "typed" and a tool, "run" and an agent, "list" and what to list,
+                     "stored" and an agent
     input            a tool's arguments as JSON, or what the user says
     token, idempotency_key, timeout_ms, trace_id      options of this one call
     cancel           cancel the call when the next line arrives
     leave            at the first tool call, wait for the next line and then stop reading the run
+    close            close the client when the next line arrives
+    script, conversation_id, request_id      for "stored": pairs of a verb and a text
+
+A script's verbs act on the run that it last started, which is lent a tool named `lent`:
+
+    start INPUT, get, cancel, approve, deny MESSAGE, answer JSON, fail MESSAGE
+                     give `state`, and in `runs` how many different runs the script has met
+    watch KIND       reads on from the last event seen, and leaves at one of this kind
+    watch            reads on to the end, and gives `text`
+    list, conversation, delete      act on the conversation, and give `inputs` or `messages`
 
 It answers with a line of JSON: `events`, and `output` or `error`. It then keeps its connection open
 until one more line arrives, so that closing it cannot pass for a cancellation.
@@ -37,6 +48,11 @@ def commands(page, heading):
     """The first `sh` block under a heading."""
     pattern = rf"^#+ {heading}\n(?:(?!^#).)*?^```sh\n(.*?)^```"
     return re.search(pattern, page.read_text(), re.MULTILINE | re.DOTALL)[1]
+
+
+def copy_runner(extension, folder):
+    for source in HERE.glob(f"runners/*.{extension}"):
+        shutil.copy(source, folder)
 
 
 class Workspace:
@@ -90,11 +106,12 @@ class Workspace:
 
     def _python(self, project):
         self.shell(commands(DOCS, "Python"), project)
-        return [sys.executable, shutil.copy(HERE / "runners/main.py", project)]
+        copy_runner("py", project)
+        return [sys.executable, project / "main.py"]
 
     def _go(self, project):
         self.start_go_project(project)
-        shutil.copy(HERE / "runners/main.go", project)
+        copy_runner("go", project)
         self.shell("go vet . toolwire && go build -o runner", project)
         return [project / "runner"]
 
@@ -102,7 +119,7 @@ class Workspace:
         (project / "package.json").write_text('{"type": "module"}')
         self.follow("typescript", "Add it to a project", project)
         self.shell(commands(DOCS, "TypeScript"), project)
-        shutil.copy(HERE / "runners/main.ts", project)
+        copy_runner("ts", project)
         shutil.copy(ROOT / "clients/typescript/example/tsconfig.json", project)
         extras = (
             "typescript@7.0.2 @types/node@20.19.43 "
@@ -114,7 +131,7 @@ class Workspace:
     def _java(self, project):
         shutil.copy(ROOT / "clients/java/example/pom.xml", project)
         (sources := project / "src/main/java").mkdir(parents=True)
-        shutil.copy(HERE / "runners/Main.java", sources)
+        copy_runner("java", sources)
         self.shell(commands(DOCS, "Java"), project)
         echo = "-Dexec.executable=echo -Dexec.args=%classpath -Dexec.outputFile=classpath"
         self.shell(f"mvn exec:exec {echo}", project)

@@ -1,10 +1,10 @@
-"""Runs the table in cases.py from every client."""
+"""Runs the table in cases.py and stored_cases.py from every client."""
 
 import asyncio
 import json
 import subprocess
 import uuid
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from contextlib import AsyncExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -12,6 +12,8 @@ from itertools import groupby
 import pytest
 
 from tests.conformance.cases import CASES
+from tests.conformance.interference import Interference
+from tests.conformance.stored_cases import stored_cases
 from tests.support import eventually
 from tests.support.collector import Collector
 from toolwire_client import Client
@@ -28,7 +30,7 @@ CLIENTS = {
 PAIRS = [
     pytest.param(client, case, id=f"{client}-{case.name}", marks=marks)
     for client, marks in CLIENTS.items()
-    for case in CASES
+    for case in (*CASES, *stored_cases())
     # A blocking Python call cannot be cancelled from outside.
     if not (client == "python" and case.step.get("cancel"))
 ]
@@ -92,6 +94,9 @@ class Seen:
     async def cancelled(self, _):
         await eventually(lambda: self.state() == "cancelled")
 
+    async def waiting(self, _):
+        assert self.state() == "waiting"
+
     async def ended(self, _):
         # On a busy machine the deadline may pass before the tool starts.
         await eventually(lambda: self.state() != "waiting")
@@ -111,46 +116,19 @@ class Seen:
         await eventually(lambda: "execute_tool successor" in names())
 
 
-@asynccontextmanager
-async def relay(address):
-    """Passes connections on to a server. Yields its own address, and a function that cuts them."""
-    writers = []
-
-    async def pump(reader, writer):
-        writers.append(writer)
-        with suppress(ConnectionError):
-            while data := await reader.read(65536):
-                writer.write(data)
-
-    async def accept(reader, writer):
-        answers, requests = await asyncio.open_connection(*address.split(":"))
-        await asyncio.gather(pump(reader, requests), pump(answers, writer))
-
-    def cut():
-        for writer in writers:
-            writer.close()
-
-    async with await asyncio.start_server(accept, "127.0.0.1", 0) as server:
-        try:
-            yield f"127.0.0.1:{server.sockets[0].getsockname()[1]}", cut
-        finally:
-            cut()
-
-
 async def answer_to(case, server, runner, seen):
-    async with AsyncExitStack() as stack:
-        interrupt = None
-        if case.drops:
-            address, interrupt = await stack.enter_async_context(relay(server["address"]))
-            server = {"address": address}
-        elif case.step.get("cancel") or case.step.get("leave"):
-            interrupt = partial(print, "Stop now.", file=runner.stdin)
-
-        step = json.dumps(case.step | {"server": server})
+    def begin(**changes):
+        step = json.dumps(case.step | {"server": server | changes})
         print(step.replace("MARKER", seen.marker), file=runner.stdin)
-        if interrupt:
-            await eventually(lambda: seen.state() == "waiting", timeout=60)
-            interrupt()
+
+    async with AsyncExitStack() as stack:
+        if case.meanwhile:
+            stop = partial(print, "Stop now.", file=runner.stdin)
+            await getattr(
+                Interference(server["address"], begin, stop, seen, stack), case.meanwhile
+            )()
+        else:
+            begin()
         line = await asyncio.wait_for(asyncio.to_thread(runner.stdout.readline), 60)
     assert line, "The runner died."
     return json.loads(line)

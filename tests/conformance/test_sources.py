@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+import toolwire_client
 from tests.support import ROOT
 from toolwire.errors import Code
 
@@ -14,6 +15,10 @@ from toolwire.errors import Code
 def test_client_names_every_error_code(source):
     text = (ROOT / source).read_text()
     assert [code.value for code in Code if f'"{code.value}"' not in text] == []
+
+
+def test_python_exports_an_exception_for_every_error_code():
+    assert [code.value for code in Code if code.value not in toolwire_client.__all__] == []
 
 
 def test_typescript_exports_every_proto_file():

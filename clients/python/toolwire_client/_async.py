@@ -45,6 +45,7 @@ class AsyncCalls:
     """The calls of an async client, over whatever carries them."""
 
     _defaults: CallOptions = CallOptions()
+    _closed = False
 
     async def _unary(self, request: Message, options: CallOptions) -> Any:
         raise NotImplementedError
@@ -226,6 +227,8 @@ class AsyncCalls:
                     return
                 pause = watch.pause_after(failure)
             await asyncio.sleep(pause)
+            if self._closed:
+                raise _shared.cancelled("The client was closed.")
 
     async def _list(self, request: Any, field: str, options: CallOptions) -> AsyncIterator[Any]:
         while True:
@@ -257,6 +260,7 @@ class AsyncClient(AsyncCalls):
         await self.close()
 
     async def close(self) -> None:
+        self._closed = True
         await self.channel.close()
 
     def typed(self, stub: Callable[[Any], StubT]) -> StubT:

@@ -138,6 +138,10 @@ def outcomes_of(response: v1.BatchInvokeToolsResponse) -> list[Output | errors.T
     ]
 
 
+def cancelled(message: str) -> errors.Cancelled:
+    return errors.Cancelled(v1.Error(code="Cancelled", reason="CANCELLED", message=message))
+
+
 def is_final(event: v1.RunEvent) -> bool:
     return event.WhichOneof("event") in ("run_completed", "run_failed")
 
@@ -161,7 +165,7 @@ class RunState:
 
     def _result(self) -> v1.RunCompleted:
         if self._final is None:
-            raise errors.Cancelled(v1.Error(code="Cancelled", message="The run was left early."))
+            raise cancelled("The run was left early.")
         if self._final.HasField("run_failed"):
             raise errors.from_message(self._final.run_failed.error)
         return self._final.run_completed

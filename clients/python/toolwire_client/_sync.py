@@ -57,6 +57,7 @@ class Client:
     ) -> None:
         self.channel: grpc.Channel = _shared.open_channel(grpc, address, tls)
         self._defaults = defaults
+        self._closed = False
 
     def __enter__(self) -> Self:
         return self
@@ -65,6 +66,7 @@ class Client:
         self.close()
 
     def close(self) -> None:
+        self._closed = True
         self.channel.close()
 
     def typed(self, stub: Callable[[Any], StubT]) -> StubT:
@@ -242,6 +244,8 @@ class Client:
                     return
                 pause = watch.pause_after(failure)
             time.sleep(pause)
+            if self._closed:
+                raise _shared.cancelled("The client was closed.")
 
     def _list(self, request: Any, field: str, options: CallOptions) -> Iterator[Any]:
         while True:

@@ -8,28 +8,49 @@ import { decode, encode } from "./json.js";
 import { Run } from "./run.js";
 import { type CallOptions, withOptions } from "./transport.js";
 import * as v1 from "./v1.js";
+import { follow } from "./watch.js";
+
+// Pings find a server that has frozen or vanished, which a quiet stream would wait on for ever.
+const PINGS = { pingIntervalMs: 20_000, pingTimeoutMs: 10_000 };
 
 export interface ClientOptions extends Pick<CallOptions, "token" | "timeoutMs" | "headers"> {
   /** True for the system's roots, or Node's TLS options, such as `ca`, `cert` and `key`. */
   tls?: boolean | SecureClientSessionOptions;
 }
 
+export interface WatchOptions extends CallOptions {
+  /** The last sequence that the caller has. By default the run is replayed from its start. */
+  afterSequence?: bigint;
+}
+
+export type RunFilter = Partial<
+  Pick<v1.ListRunsRequest, "state" | "agent" | "conversationId" | "resolvable" | "pageSize">
+>;
+
+type Resolution =
+  | { case: "approve"; value: {} }
+  | { case: "deny"; value: { message: string } }
+  | { case: "outputJson"; value: string }
+  | { case: "error"; value: { message: string; reason?: string } };
+
 /** A connection to a server. It connects at the first call. */
 export class Client {
   readonly #session: Http2SessionManager;
   readonly #transport: Transport;
   readonly #defaults: CallOptions;
+  readonly #closing = new AbortController();
 
   /** `address` is "host:port". The options other than `tls` are defaults for every call. */
   constructor(address = "127.0.0.1:50051", { tls = false, ...defaults }: ClientOptions = {}) {
     const baseUrl = `${tls ? "https" : "http"}://${address}`;
-    this.#session = new Http2SessionManager(baseUrl, {}, typeof tls === "object" ? tls : {});
+    this.#session = new Http2SessionManager(baseUrl, PINGS, typeof tls === "object" ? tls : {});
     this.#transport = createGrpcTransport({ baseUrl, sessionManager: this.#session });
     this.#defaults = defaults;
   }
 
   /** Ends the connection and the calls on it. */
   close(): void {
+    this.#closing.abort();
     this.#session.abort();
   }
 
@@ -71,6 +92,95 @@ export class Client {
   run(request: MessageInitShape<typeof v1.RunAgentRequestSchema>, options?: CallOptions): Run {
     const agents = this.typed(v1.AgentService, options);
     return new Run((signal) => agents.runAgent(request, { signal }));
+  }
+
+  /** Stores a run and returns at once. With a `requestId` it is safe to repeat. */
+  startRun(
+    request: MessageInitShape<typeof v1.StartRunRequestSchema>,
+    options?: CallOptions,
+  ): Promise<v1.Run> {
+    return this.typed(v1.RunService, options).startRun(request);
+  }
+
+  /**
+   * A stored run's events. After Unavailable or Overloaded it connects again, with no gap or
+   * repeat, until its timeout passes. Leaving the loop ends the watch, and the run goes on.
+   */
+  watchRun(runId: string, { afterSequence = 0n, ...options }: WatchOptions = {}): Run {
+    const runs = this.typed(v1.RunService, options);
+    const deadline = performance.now() + (options.timeoutMs ?? this.#defaults.timeoutMs ?? Infinity);
+    const stops = [this.#closing.signal, ...(options.signal ? [options.signal] : [])];
+    const after = (sequence: bigint) => (left: AbortSignal) => {
+      const signal = AbortSignal.any([left, ...stops]);
+      const open = (afterSequence: bigint, timeoutMs?: number) =>
+        runs.watchRun({ runId, afterSequence }, { signal, timeoutMs });
+      return follow(open, sequence, deadline, signal);
+    };
+    return new Run(after(afterSequence), afterSequence > 0n ? after(afterSequence - 1n) : undefined);
+  }
+
+  getRun(runId: string, options?: CallOptions): Promise<v1.Run> {
+    return this.typed(v1.RunService, options).getRun({ runId });
+  }
+
+  /** The runs that pass every filter, newest first. It fetches pages as it is read. */
+  async *listRuns(filter: RunFilter = {}, options?: CallOptions): AsyncGenerator<v1.Run> {
+    const runs = this.typed(v1.RunService, options);
+    let pageToken = "";
+    do {
+      const page = await runs.listRuns({ ...filter, pageToken });
+      yield* page.runs;
+      pageToken = page.nextPageToken;
+    } while (pageToken);
+  }
+
+  /** Ends a stored run, and returns it as it ended. */
+  cancelRun(runId: string, options?: CallOptions): Promise<v1.Run> {
+    return this.typed(v1.RunService, options).cancelRun({ runId });
+  }
+
+  /** Lets a call that waits for approval run. */
+  approveCall(runId: string, callId: string, options?: CallOptions): Promise<v1.Run> {
+    return this.#resolve(runId, callId, { case: "approve", value: {} }, options);
+  }
+
+  /** Refuses a waiting call. The model reads the message. */
+  denyCall(runId: string, callId: string, message = "", options?: CallOptions): Promise<v1.Run> {
+    return this.#resolve(runId, callId, { case: "deny", value: { message } }, options);
+  }
+
+  /** Gives the output of a client's tool, as an object or JSON text. */
+  async answerCall(
+    runId: string,
+    callId: string,
+    output: object | string,
+    options?: CallOptions,
+  ): Promise<v1.Run> {
+    const value = typeof output === "string" ? output : encode(output);
+    return this.#resolve(runId, callId, { case: "outputJson", value }, options);
+  }
+
+  /** Tells the model why a client's tool failed. `reason` is in upper snake case. */
+  failCall(
+    runId: string,
+    callId: string,
+    { message, reason }: { message: string; reason?: string },
+    options?: CallOptions,
+  ): Promise<v1.Run> {
+    return this.#resolve(runId, callId, { case: "error", value: { message, reason } }, options);
+  }
+
+  getConversation(conversationId: string, options?: CallOptions): Promise<v1.Conversation> {
+    return this.typed(v1.RunService, options).getConversation({ conversationId });
+  }
+
+  /** Deletes a conversation and its runs. */
+  async deleteConversation(conversationId: string, options?: CallOptions): Promise<void> {
+    await this.typed(v1.RunService, options).deleteConversation({ conversationId });
+  }
+
+  #resolve(runId: string, callId: string, resolution: Resolution, options?: CallOptions) {
+    return this.typed(v1.RunService, options).resolveToolCall({ runId, callId, resolution });
   }
 }
 

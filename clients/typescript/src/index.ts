@@ -1,4 +1,4 @@
-export { Client, type ClientOptions } from "./client.js";
+export { Client, type ClientOptions, type RunFilter, type WatchOptions } from "./client.js";
 export { type ErrorCode, ToolwireError } from "./errors.js";
 export type { Run } from "./run.js";
 export type { CallOptions } from "./transport.js";

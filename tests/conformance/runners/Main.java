@@ -26,6 +26,7 @@ import java.util.Scanner;
 import toolwire.client.ToolwireClient;
 import toolwire.client.ToolwireException;
 import toolwire.v1.Agent;
+import toolwire.v1.RunEvent;
 import toolwire.v1.Tool;
 import toolwire.v1.Violation;
 
@@ -43,7 +44,11 @@ public class Main {
       Long timeout_ms,
       String trace_id,
       boolean cancel,
-      boolean leave) {}
+      boolean leave,
+      boolean close,
+      List<List<String>> script,
+      String conversation_id,
+      String request_id) {}
 
   static final Scanner STDIN = new Scanner(System.in, UTF_8);
 
@@ -60,6 +65,9 @@ public class Main {
         if (step.cancel) {
           new Thread(() -> context.cancel(new Exception(STDIN.nextLine()))).start();
         }
+        if (step.close) {
+          new Thread(() -> closeAtNextLine(client)).start();
+        }
         try {
           result.put("output", context.call(() -> take(configure(client, step), step, events)));
         } catch (ToolwireException failure) {
@@ -69,6 +77,11 @@ public class Main {
         STDIN.nextLine();
       }
     }
+  }
+
+  static void closeAtNextLine(ToolwireClient client) {
+    STDIN.nextLine();
+    client.close();
   }
 
   static ToolwireClient connect(Server server) throws IOException {
@@ -101,6 +114,7 @@ public class Main {
       case "generic" -> JsonParser.parseString(client.invoke(step.name, step.input));
       case "typed" -> fieldsOf(typed(client, step));
       case "run" -> read(client, step, events);
+      case "stored" -> new Stored(client, step, events).follow();
       case "list" ->
           Map.of(
               "names",
@@ -132,14 +146,19 @@ public class Main {
     var run = client.run(step.name, step.input);
     try (run) {
       for (var event : run) {
-        events.add(event.getSequence() + " " + event.getEventCase().name().toLowerCase(Locale.ROOT));
-        if (step.leave && event.hasToolCallStarted()) {
+        if (note(event, events).equals("tool_call_started") && step.leave) {
           STDIN.nextLine();
           break;
         }
       }
     }
     return Map.of("text", run.result().getText());
+  }
+
+  static String note(RunEvent event, List<String> events) {
+    var kind = event.getEventCase().name().toLowerCase(Locale.ROOT);
+    events.add(event.getSequence() + " " + kind);
+    return kind;
   }
 
   static <B extends Message.Builder> B fill(B request, JsonObject input) {

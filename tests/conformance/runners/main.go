@@ -27,14 +27,17 @@ import (
 type object = map[string]any
 
 type step struct {
-	Server            struct{ Address, Token, CA, Cert, Key string }
-	Call, Name, Input string
-	Token             *string
-	IdempotencyKey    string `json:"idempotency_key"`
-	TimeoutMs         *int64 `json:"timeout_ms"`
-	TraceID           string `json:"trace_id"`
-	Cancel, Leave     bool
-	events            []string
+	Server               struct{ Address, Token, CA, Cert, Key string }
+	Call, Name, Input    string
+	Token                *string
+	IdempotencyKey       string `json:"idempotency_key"`
+	TimeoutMs            *int64 `json:"timeout_ms"`
+	TraceID              string `json:"trace_id"`
+	Cancel, Leave, Close bool
+	Script               [][2]string
+	ConversationID       string `json:"conversation_id"`
+	RequestID            string `json:"request_id"`
+	events               []string
 }
 
 var stdin = bufio.NewScanner(os.Stdin)
@@ -54,6 +57,9 @@ func (s *step) answer() {
 	defer cancel()
 	if s.Cancel {
 		go func() { stdin.Scan(); cancel() }()
+	}
+	if s.Close {
+		go func() { stdin.Scan(); client.Close() }()
 	}
 	if s.TimeoutMs != nil {
 		var stop context.CancelFunc
@@ -109,6 +115,8 @@ func (s *step) take(ctx context.Context, client *toolwire.Client) (any, error) {
 		check(decoder.Decode(&arguments))
 		err := client.Invoke(ctx, s.Name, arguments, &output, opts...)
 		return output, err
+	case "stored":
+		return s.follow(ctx, client, opts)
 	case "run":
 		return s.read(client.Run(ctx, &toolwirev1.RunAgentRequest{Agent: s.Name, Input: s.Input}, opts...))
 	}
@@ -129,15 +137,19 @@ func (s *step) connect() *toolwire.Client {
 
 func (s *step) read(run *toolwire.Run) (any, error) {
 	for event := range run.Events() {
-		message := event.ProtoReflect()
-		kind := message.WhichOneof(message.Descriptor().Oneofs().ByName("event")).Name()
-		s.events = append(s.events, fmt.Sprintf("%d %s", event.Sequence, kind))
-		if s.Leave && event.GetToolCallStarted() != nil && stdin.Scan() {
+		if s.note(event) == "tool_call_started" && s.Leave && stdin.Scan() {
 			break
 		}
 	}
 	answer, err := run.Result()
 	return object{"text": answer.GetText()}, err
+}
+
+func (s *step) note(event *toolwirev1.RunEvent) string {
+	message := event.ProtoReflect()
+	kind := message.WhichOneof(message.Descriptor().Oneofs().ByName("event")).Name()
+	s.events = append(s.events, fmt.Sprintf("%d %s", event.Sequence, kind))
+	return string(kind)
 }
 
 func describe(e *toolwire.Error) object {

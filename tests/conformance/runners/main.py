@@ -10,6 +10,7 @@ import grpc
 from conformance.v1 import tools_pb2, tools_pb2_grpc
 from google.protobuf import json_format
 from opentelemetry import trace
+from stored import Script, done
 
 from toolwire_client import AsyncClient, Client, ToolwireError
 
@@ -64,6 +65,8 @@ def take_blocking(client, step, events):
 
 
 async def take_async(client, step, events):
+    if step["call"] == "stored":
+        return await Script(client, step, options_of(step), events).follow()
     if step["call"] != "run":
         return output_of(step, await start(client, step))
     async with client.run(step["name"], step["input"], **options_of(step)) as run:
@@ -74,12 +77,19 @@ async def take_async(client, step, events):
 
 
 async def take(client, step, events):
-    if isinstance(client, Client):
+    if isinstance(client, AsyncClient):
+        work = take_async(client, step, events)
+    elif step["call"] == "stored":
+        work = asyncio.to_thread(asyncio.run, take_async(client, step, events))
+    else:
         return take_blocking(client, step, events)
-    task = asyncio.create_task(take_async(client, step, events))
+    task = asyncio.create_task(work)
     if step.get("cancel"):
         await read_line()
         task.cancel()
+    if step.get("close"):
+        await read_line()
+        await done(client.close())
     return await task
 
 
@@ -118,8 +128,7 @@ async def main(kind):
             result["error"] = describe(error)
         print(json.dumps(result), flush=True)
         await read_line()
-        if closing := client.close():
-            await closing
+        await done(client.close())
 
 
 asyncio.run(main(AsyncClient if sys.argv[1:] == ["async"] else Client))

@@ -10,11 +10,11 @@ import { parse, parseNumberAndBigInt, stringify } from "lossless-json";
 import { type CallOptions, Client, type Run, ToolwireError } from "toolwire-client";
 
 import { ToolService } from "./gen/conformance/v1/tools_pb.js";
+import { follow, note, type Script } from "./stored.js";
 
-interface Step {
+interface Step extends Script {
   server: { address: string; token?: string; ca?: string; cert?: string; key?: string };
-  call: "generic" | "typed" | "run" | "list";
-  name: string;
+  call: "generic" | "typed" | "run" | "list" | "stored";
   input: string;
   token?: string;
   idempotency_key?: string;
@@ -22,6 +22,7 @@ interface Step {
   trace_id?: string;
   cancel?: boolean;
   leave?: boolean;
+  close?: boolean;
 }
 
 new NodeTracerProvider().register();
@@ -36,6 +37,7 @@ function connect({ address, token, ca, cert, key }: Step["server"]): Client {
 async function take(client: Client, step: Step, events: string[]): Promise<unknown> {
   const controller = new AbortController();
   if (step.cancel) void stdin.next().then(() => controller.abort());
+  if (step.close) void stdin.next().then(() => client.close());
   const options: CallOptions = {
     token: step.token,
     idempotencyKey: step.idempotency_key,
@@ -57,15 +59,16 @@ async function take(client: Client, step: Step, events: string[]): Promise<unkno
       const items = await (step.name === "tools" ? client.listTools() : client.listAgents());
       return { names: items.map((item) => item.name) };
     }
+    case "stored":
+      return follow(client, step, options, events);
     case "run":
       return read(client.run({ agent: step.name, input: step.input }, options), step, events);
   }
 }
 
 async function read(run: Run, step: Step, events: string[]): Promise<unknown> {
-  for await (const { sequence, event } of run) {
-    events.push(`${sequence} ${event.case?.replace(/[A-Z]/g, "_$&").toLowerCase()}`);
-    if (step.leave && event.case === "toolCallStarted" && (await stdin.next())) break;
+  for await (const event of run) {
+    if (note(event, events) === "tool_call_started" && step.leave && (await stdin.next())) break;
   }
   return { text: (await run.result()).text };
 }

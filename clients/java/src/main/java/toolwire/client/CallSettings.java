@@ -4,6 +4,7 @@ import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientCall;
 import io.grpc.ClientInterceptor;
+import io.grpc.Deadline;
 import io.grpc.ForwardingClientCall.SimpleForwardingClientCall;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
@@ -14,6 +15,7 @@ import io.opentelemetry.context.propagation.TextMapPropagator;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 
 /** Adds headers, a deadline and the trace context to each call. It is immutable. */
 final class CallSettings implements ClientInterceptor {
@@ -46,11 +48,18 @@ final class CallSettings implements ClientInterceptor {
     return new CallSettings(headers, timeout);
   }
 
+  /** The deadline of a call that starts now, or null if there is no timeout. */
+  Deadline deadline() {
+    return timeout == null
+        ? null
+        : Deadline.after(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
+  }
+
   @Override
   public <Q, R> ClientCall<Q, R> interceptCall(
       MethodDescriptor<Q, R> method, CallOptions options, Channel next) {
-    if (timeout != null && options.getDeadline() == null) {
-      options = options.withDeadlineAfter(timeout);
+    if (options.getDeadline() == null) {
+      options = options.withDeadline(deadline());
     }
     return new SimpleForwardingClientCall<>(next.newCall(method, options)) {
       @Override

@@ -2,6 +2,7 @@ package toolwire.client;
 
 import io.grpc.Context;
 import io.grpc.Status;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.function.Supplier;
 import toolwire.v1.RunCompleted;
@@ -14,13 +15,20 @@ import toolwire.v1.RunEvent;
 public final class Run implements Iterable<RunEvent>, AutoCloseable {
   private final Context.CancellableContext context = Context.current().withCancellation();
   private final Iterator<RunEvent> events;
+  private final Iterator<RunEvent> ending;
   private RunEvent last = RunEvent.getDefaultInstance();
 
   Run(Supplier<Iterator<RunEvent>> source) {
+    this(source, Collections::emptyIterator);
+  }
+
+  /** {@code ending} gives the final event to a watch that started after it. */
+  Run(Supplier<Iterator<RunEvent>> source, Supplier<Iterator<RunEvent>> ending) {
     // A call belongs to the context that is current when it starts.
     var previous = context.attach();
     try {
       events = source.get();
+      this.ending = ending.get();
     } finally {
       context.detach(previous);
     }
@@ -48,6 +56,9 @@ public final class Run implements Iterable<RunEvent>, AutoCloseable {
     while (!last.hasRunCompleted() && !last.hasRunFailed() && rest.hasNext()) {
       rest.next();
     }
+    if (last.getSequence() == 0 && ending.hasNext()) {
+      last = ending.next();
+    }
     if (last.hasRunCompleted()) {
       return last.getRunCompleted();
     }
@@ -58,7 +69,7 @@ public final class Run implements Iterable<RunEvent>, AutoCloseable {
     throw ToolwireException.from(status.asException());
   }
 
-  /** Cancels the run, unless it has ended. */
+  /** Cancels the run, unless it has ended. For a stored run it ends only the watch. */
   @Override
   public void close() {
     context.close();

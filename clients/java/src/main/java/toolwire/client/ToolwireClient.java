@@ -9,16 +9,36 @@ import io.grpc.ManagedChannel;
 import io.grpc.StatusRuntimeException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongFunction;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import toolwire.v1.Agent;
 import toolwire.v1.AgentServiceGrpc;
+import toolwire.v1.Approval;
+import toolwire.v1.CancelRunRequest;
+import toolwire.v1.Conversation;
+import toolwire.v1.DeleteConversationRequest;
+import toolwire.v1.Denial;
+import toolwire.v1.Error;
+import toolwire.v1.GetConversationRequest;
+import toolwire.v1.GetRunRequest;
 import toolwire.v1.InvokeToolRequest;
 import toolwire.v1.ListAgentsRequest;
+import toolwire.v1.ListRunsRequest;
+import toolwire.v1.ListRunsResponse;
 import toolwire.v1.ListToolsRequest;
+import toolwire.v1.ResolveToolCallRequest;
 import toolwire.v1.RunAgentRequest;
+import toolwire.v1.RunEvent;
+import toolwire.v1.RunServiceGrpc;
+import toolwire.v1.StartRunRequest;
 import toolwire.v1.Tool;
 import toolwire.v1.ToolServiceGrpc;
+import toolwire.v1.WatchRunRequest;
 
 /**
  * A connection to a server, safe to share between threads.
@@ -43,7 +63,12 @@ public final class ToolwireClient implements AutoCloseable {
 
   /** Connects with credentials, such as {@code TlsChannelCredentials.create()}. */
   public static ToolwireClient connect(String address, ChannelCredentials credentials) {
-    return over(Grpc.newChannelBuilder(address, credentials).build());
+    // Pings find a server that has frozen or vanished, which a quiet stream would wait on for ever.
+    return over(
+        Grpc.newChannelBuilder(address, credentials)
+            .keepAliveTime(20, TimeUnit.SECONDS)
+            .keepAliveTimeout(10, TimeUnit.SECONDS)
+            .build());
   }
 
   /** Takes over a channel that you have configured. */
@@ -118,10 +143,103 @@ public final class ToolwireClient implements AutoCloseable {
     return new Run(() -> AgentServiceGrpc.newBlockingStub(channel()).runAgent(request));
   }
 
+  /** Stores a run and returns at once. With a request id it is safe to repeat. */
+  public toolwire.v1.Run startRun(StartRunRequest request) {
+    return call(() -> runs().startRun(request));
+  }
+
+  /**
+   * A stored run's events after a sequence number, or all of them for 0. After "Unavailable" or
+   * "Overloaded" it connects again, with no gap or repeat, until the timeout passes. Closing it
+   * ends the watch, and the run goes on.
+   */
+  public Run watchRun(String runId, long afterSequence) {
+    var deadline = settings.deadline();
+    var stub = runs().withDeadline(deadline);
+    var request = WatchRunRequest.newBuilder().setRunId(runId);
+    LongFunction<Iterator<RunEvent>> open =
+        after -> stub.watchRun(request.setAfterSequence(after).build());
+    return new Run(
+        () -> new Watch(connection, deadline, afterSequence, open),
+        () -> new Watch(connection, deadline, afterSequence - 1, open));
+  }
+
+  /** Describes a stored run. */
+  public toolwire.v1.Run getRun(String runId) {
+    return call(() -> runs().getRun(GetRunRequest.newBuilder().setRunId(runId).build()));
+  }
+
+  /** The runs that pass a filter, newest first. It fetches later pages as it is read. */
+  public Stream<toolwire.v1.Run> listRuns(ListRunsRequest filter) {
+    var request = filter.toBuilder();
+    return Stream.iterate(
+            pageOf(filter),
+            Objects::nonNull,
+            page ->
+                page.getNextPageToken().isEmpty()
+                    ? null
+                    : pageOf(request.setPageToken(page.getNextPageToken()).build()))
+        .flatMap(page -> page.getRunsList().stream());
+  }
+
+  /** Ends a stored run, and returns it as it ended. */
+  public toolwire.v1.Run cancelRun(String runId) {
+    return call(() -> runs().cancelRun(CancelRunRequest.newBuilder().setRunId(runId).build()));
+  }
+
+  /** Lets a call that waits for approval run. */
+  public toolwire.v1.Run approveCall(String runId, String callId) {
+    return resolve(answerTo(runId, callId).setApprove(Approval.getDefaultInstance()));
+  }
+
+  /** Refuses a waiting call. The model reads the message, which may be empty. */
+  public toolwire.v1.Run denyCall(String runId, String callId, String message) {
+    return resolve(answerTo(runId, callId).setDeny(Denial.newBuilder().setMessage(message)));
+  }
+
+  /** Gives the output of a client's tool, as JSON text. */
+  public toolwire.v1.Run answerCall(String runId, String callId, String outputJson) {
+    return resolve(answerTo(runId, callId).setOutputJson(outputJson));
+  }
+
+  /** Tells the model why a client's tool failed. The reason is in upper snake case, or empty. */
+  public toolwire.v1.Run failCall(String runId, String callId, String message, String reason) {
+    var error = Error.newBuilder().setMessage(message).setReason(reason);
+    return resolve(answerTo(runId, callId).setError(error));
+  }
+
+  /** One of the caller's conversations. An unused id gives an empty one. */
+  public Conversation getConversation(String conversationId) {
+    var request = GetConversationRequest.newBuilder().setConversationId(conversationId);
+    return call(() -> runs().getConversation(request.build()));
+  }
+
+  /** Deletes a conversation and its runs. */
+  public void deleteConversation(String conversationId) {
+    var request = DeleteConversationRequest.newBuilder().setConversationId(conversationId);
+    call(() -> runs().deleteConversation(request.build()));
+  }
+
   /** Ends the connection, for every view of it, and the calls on it. */
   @Override
   public void close() {
     connection.shutdownNow();
+  }
+
+  private RunServiceGrpc.RunServiceBlockingStub runs() {
+    return RunServiceGrpc.newBlockingStub(channel());
+  }
+
+  private ListRunsResponse pageOf(ListRunsRequest request) {
+    return call(() -> runs().listRuns(request));
+  }
+
+  private toolwire.v1.Run resolve(ResolveToolCallRequest.Builder request) {
+    return call(() -> runs().resolveToolCall(request.build()));
+  }
+
+  private static ResolveToolCallRequest.Builder answerTo(String runId, String callId) {
+    return ResolveToolCallRequest.newBuilder().setRunId(runId).setCallId(callId);
   }
 
   static <T> T call(Supplier<T> rpc) {

@@ -1,0 +1,103 @@
+package toolwire
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+
+	"toolwire/toolwirev1"
+)
+
+// StartRun stores a run and returns at once. With a RequestId it is safe to repeat.
+func (c *Client) StartRun(ctx context.Context, request *toolwirev1.StartRunRequest, opts ...grpc.CallOption) (*toolwirev1.Run, error) {
+	return c.runs.StartRun(ctx, request, opts...)
+}
+
+// WatchRun returns a stored run's events after a sequence number, or all of them for 0.
+// After [Unavailable] or [Overloaded] it connects again, with no gap or repeat, until ctx is done.
+// Leaving the loop ends the watch, and the run goes on.
+func (c *Client) WatchRun(ctx context.Context, runID string, afterSequence int64, opts ...grpc.CallOption) *Run {
+	open := func(after int64) source {
+		return receive(ctx, func(ctx context.Context) (eventStream, error) {
+			return c.runs.WatchRun(ctx, &toolwirev1.WatchRunRequest{RunId: runID, AfterSequence: after}, opts...)
+		})
+	}
+	return &Run{source: follow(ctx, afterSequence, open), ending: follow(ctx, afterSequence-1, open)}
+}
+
+// GetRun describes a stored run.
+func (c *Client) GetRun(ctx context.Context, runID string, opts ...grpc.CallOption) (*toolwirev1.Run, error) {
+	return c.runs.GetRun(ctx, &toolwirev1.GetRunRequest{RunId: runID}, opts...)
+}
+
+// ListRuns yields the runs that pass a filter, which may be nil, newest first.
+// It fetches pages as it is read. An error is the last thing that it yields.
+func (c *Client) ListRuns(ctx context.Context, filter *toolwirev1.ListRunsRequest, opts ...grpc.CallOption) iter.Seq2[*toolwirev1.Run, error] {
+	return func(yield func(*toolwirev1.Run, error) bool) {
+		request := &toolwirev1.ListRunsRequest{}
+		proto.Merge(request, filter)
+		for {
+			page, err := c.runs.ListRuns(ctx, request, opts...)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, run := range page.Runs {
+				if !yield(run, nil) {
+					return
+				}
+			}
+			if request.PageToken = page.NextPageToken; request.PageToken == "" {
+				return
+			}
+		}
+	}
+}
+
+// CancelRun ends a stored run, and returns it as it ended.
+func (c *Client) CancelRun(ctx context.Context, runID string, opts ...grpc.CallOption) (*toolwirev1.Run, error) {
+	return c.runs.CancelRun(ctx, &toolwirev1.CancelRunRequest{RunId: runID}, opts...)
+}
+
+// ApproveCall lets a call that waits for approval run.
+func (c *Client) ApproveCall(ctx context.Context, runID, callID string, opts ...grpc.CallOption) (*toolwirev1.Run, error) {
+	answer := &toolwirev1.ResolveToolCallRequest_Approve{Approve: &toolwirev1.Approval{}}
+	return c.runs.ResolveToolCall(ctx, &toolwirev1.ResolveToolCallRequest{RunId: runID, CallId: callID, Resolution: answer}, opts...)
+}
+
+// DenyCall refuses a waiting call. The model reads the message, which may be empty.
+func (c *Client) DenyCall(ctx context.Context, runID, callID, message string, opts ...grpc.CallOption) (*toolwirev1.Run, error) {
+	answer := &toolwirev1.ResolveToolCallRequest_Deny{Deny: &toolwirev1.Denial{Message: message}}
+	return c.runs.ResolveToolCall(ctx, &toolwirev1.ResolveToolCallRequest{RunId: runID, CallId: callID, Resolution: answer}, opts...)
+}
+
+// AnswerCall gives the output of a client's tool, encoded as encoding/json does.
+func (c *Client) AnswerCall(ctx context.Context, runID, callID string, output any, opts ...grpc.CallOption) (*toolwirev1.Run, error) {
+	encoded, err := json.Marshal(output)
+	if err != nil {
+		return nil, fmt.Errorf("toolwire: encoding the output of call %q: %w", callID, err)
+	}
+	answer := &toolwirev1.ResolveToolCallRequest_OutputJson{OutputJson: string(encoded)}
+	return c.runs.ResolveToolCall(ctx, &toolwirev1.ResolveToolCallRequest{RunId: runID, CallId: callID, Resolution: answer}, opts...)
+}
+
+// FailCall tells the model why a client's tool failed. The reason is in upper snake case, or empty.
+func (c *Client) FailCall(ctx context.Context, runID, callID, message, reason string, opts ...grpc.CallOption) (*toolwirev1.Run, error) {
+	answer := &toolwirev1.ResolveToolCallRequest_Error{Error: &toolwirev1.Error{Message: message, Reason: reason}}
+	return c.runs.ResolveToolCall(ctx, &toolwirev1.ResolveToolCallRequest{RunId: runID, CallId: callID, Resolution: answer}, opts...)
+}
+
+// GetConversation returns one of the caller's conversations. An unused id gives an empty one.
+func (c *Client) GetConversation(ctx context.Context, conversationID string, opts ...grpc.CallOption) (*toolwirev1.Conversation, error) {
+	return c.runs.GetConversation(ctx, &toolwirev1.GetConversationRequest{ConversationId: conversationID}, opts...)
+}
+
+// DeleteConversation deletes a conversation and its runs.
+func (c *Client) DeleteConversation(ctx context.Context, conversationID string, opts ...grpc.CallOption) error {
+	_, err := c.runs.DeleteConversation(ctx, &toolwirev1.DeleteConversationRequest{ConversationId: conversationID}, opts...)
+	return err
+}

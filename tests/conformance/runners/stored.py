@@ -1,0 +1,92 @@
+"""Follows a script of calls on stored runs, with either Python client."""
+
+import inspect
+import json
+from contextlib import AbstractContextManager, AsyncExitStack
+
+from toolwire_client import v1
+
+
+async def done(result):
+    return await result if inspect.isawaitable(result) else result
+
+
+async def each(items):
+    if hasattr(items, "__aiter__"):
+        async for item in items:
+            yield item
+    else:
+        for item in items:
+            yield item
+
+
+class Script:
+    def __init__(self, client, step, options, events):
+        self.client, self.step, self.options, self.events = client, step, options, events
+        self.run_id, self.call_id, self.position = "unknown", "", 0
+        self.started, self.output = set(), {}
+
+    async def follow(self):
+        for verb, text in self.step["script"]:
+            run = await done(self.take(verb, text))
+            if isinstance(run, v1.Run):
+                if run.run_id not in self.started:
+                    self.run_id, self.position = run.run_id, 0
+                self.started.add(run.run_id)
+                self.output |= {"state": run.state, "runs": len(self.started)}
+        return self.output
+
+    def take(self, verb, text):
+        client, options, call = self.client, self.options, (self.run_id, self.call_id)
+        conversation_id = self.step["conversation_id"]
+        match verb:
+            case "start":
+                return client.start_run(
+                    self.step["name"],
+                    text,
+                    conversation_id=conversation_id,
+                    request_id=self.step.get("request_id", ""),
+                    client_tools=[v1.ClientTool(name="lent", description="The caller runs it.")],
+                    **options,
+                )
+            case "watch":
+                return self.watch(text)
+            case "get":
+                return client.get_run(self.run_id, **options)
+            case "cancel":
+                return client.cancel_run(self.run_id, **options)
+            case "approve":
+                return client.approve_call(*call, **options)
+            case "deny":
+                return client.deny_call(*call, text, **options)
+            case "answer":
+                return client.answer_call(*call, json.loads(text), **options)
+            case "fail":
+                return client.fail_call(*call, text, reason="SOLD_OUT", **options)
+            case "list":
+                return self.list(conversation_id)
+            case "conversation":
+                return self.count_messages(conversation_id)
+            case "delete":
+                return client.delete_conversation(conversation_id, **options)
+        raise ValueError(verb)
+
+    async def watch(self, until):
+        watch = self.client.watch_run(self.run_id, after_sequence=self.position, **self.options)
+        async with AsyncExitStack() as stack:
+            blocks = isinstance(watch, AbstractContextManager)
+            run = await done((stack.enter_context if blocks else stack.enter_async_context)(watch))
+            async for event in each(run):
+                self.events.append(f"{event.sequence} {event.WhichOneof('event')}")
+                self.position, self.call_id = event.sequence, event.tool_call_waiting.call_id
+                if event.WhichOneof("event") == until:
+                    return
+            self.output["text"] = (await done(run.result())).text
+
+    async def list(self, conversation_id):
+        runs = self.client.list_runs(conversation_id=conversation_id, page_size=1, **self.options)
+        self.output["inputs"] = [run.input async for run in each(runs)]
+
+    async def count_messages(self, conversation_id):
+        conversation = await done(self.client.get_conversation(conversation_id, **self.options))
+        self.output["messages"] = len(conversation.messages)
