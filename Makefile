@@ -8,7 +8,7 @@ demo: .venv/.runtime  ## Serve the demo app, call a tool, stream a run and print
 	$(BIN)/toolwire demo
 
 serve: .venv/.extras  ## Keep the demo app up.
-	$(BIN)/toolwire serve toolwire_tools.demo:app --http-port 8080 --database sqlite:///toolwire.db
+	$(BIN)/toolwire serve toolwire_tools.demo:app --http-port 8000 --database sqlite:///toolwire.db
 
 test: .venv/.dev  ## The tests that need only Python.
 	$(BIN)/pytest
