@@ -135,6 +135,19 @@ async def test_client_that_leaves_cancels_its_call(url, mode, errors_logged):
     assert errors_logged() == []
 
 
+async def test_stopping_cuts_a_call_that_outlasts_the_grace(serve, mode, errors_logged):
+    waiter = Waiter()
+    server = (await serve(waiter.tool, http_port=0, shutdown_grace=0)).server
+    async with Client(f"{server.http_url}/mcp", mode=mode) as client:
+        calling = asyncio.create_task(client.call_tool("wait"))
+        await waiter.started.wait()
+        await server.__aexit__()
+        with pytest.raises(MCPError):
+            await calling
+    assert waiter.cancelled.is_set()
+    assert errors_logged() == []
+
+
 async def test_call_joins_the_trace_of_the_header(url, spans):
     request = {
         "jsonrpc": "2.0",

@@ -13,6 +13,8 @@ from pathlib import Path
 
 import watchfiles
 
+from toolwire.errors import StartupError
+
 _STOP_SECONDS = 10
 _TICK_MILLISECONDS = 200
 
@@ -32,8 +34,12 @@ def serve_and_reload(app: str, variables: Mapping[str, str]) -> None:
         yield_on_timeout=True,
         ignore_permission_denied=True,
     )
-    next(ticks, None)  # Watching begins here, so that no edit falls between it and the start.
-    say(f"Watching {' and '.join(map(str, folders))}. Press Ctrl+C to stop.")
+    watched = " and ".join(map(str, folders))
+    try:
+        next(ticks, None)  # Watching begins here, so that no edit falls between it and the start.
+    except OSError as error:
+        raise StartupError(f"Cannot watch {watched}: {error}. Run from a smaller folder.") from None
+    say(f"Watching {watched}. Press Ctrl+C to stop.")
     command = [sys.executable, "-P", "-m", "toolwire", "serve", "--", app]
     server: subprocess.Popen[bytes] | None = subprocess.Popen(command, env=variables)
     try:

@@ -32,7 +32,9 @@ def mcp(
     from toolwire.mcp.transports import serve_streams
 
     input, output = _take_standard_streams()
-    settings, checked = load_settings(), define_app(load_app(app))
+    # With a database, this short-lived process would take up the stored runs of real replicas.
+    settings = load_settings().model_copy(update={"database": None})
+    checked = define_app(load_app(app))
     caller = Caller(principal=Principal(ANONYMOUS.subject, scopes=scope or ()))
     # A thread waits on the input and cannot be interrupted, so Python's own handler would hang.
     signal.signal(signal.SIGINT, signal.SIG_DFL)

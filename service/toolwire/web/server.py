@@ -47,6 +47,8 @@ class WebServer:
             log_level="warning",
             access_log=False,
             server_header=False,
+            # Longer than proxies keep an idle connection, so that they are the ones to close it.
+            timeout_keep_alive=75,
             # A caller could name any address in X-Forwarded-For.
             proxy_headers=False,
             # Or a request would inherit the tenant of the one before it on its connection.

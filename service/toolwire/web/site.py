@@ -73,6 +73,7 @@ async def _describe(runtime: Runtime, grpc_port: Callable[[], int], exchange: Ex
         "stores_runs": bool(runtime.settings.database),
         "traces": bool(current_trace_id()),
         "subject": exchange.caller.principal.subject,
+        "tenant": exchange.caller.principal.tenant,
     }
     await exchange.reply(JSONResponse(description))
 

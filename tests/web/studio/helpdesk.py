@@ -69,6 +69,12 @@ async def refund(order_id: int, amount: Decimal) -> str:
     return f"Refunded €{amount}."
 
 
+@tool(requires_approval=True, approval_scope="accounts")
+async def close_account(name: str) -> str:
+    """Closes an account."""
+    return "Closed."
+
+
 @tool(read_only=True)
 async def echo(text: str) -> str:
     """Repeats <b>any</b> text."""
@@ -76,7 +82,7 @@ async def echo(text: str) -> str:
 
 
 class Clerk(Model):
-    """Looks up the order whose number ends the input, refunds it if asked, and reports."""
+    """Acts on the input's last word: an order to look up or refund, or an account to close."""
 
     provider, name = "scripted", "clerk"
 
@@ -84,7 +90,9 @@ class Clerk(Model):
         said = [m.text for m in request.messages if isinstance(m, UserMessage)]
         last, number = request.messages[-1], said[-1].split()[-1].strip(".?")
         text, calls = "", {}
-        if not number.isdigit():
+        if said[-1].startswith("Close") and not isinstance(last, ToolResult):
+            calls = {"close_account": {"name": number}}
+        elif not number.isdigit():
             text = f"You have said: {' | '.join(said)}"
         elif not isinstance(last, ToolResult):
             calls = {"find_order": {"order_id": int(number)}, "refund_policy": {"topic": "damage"}}
@@ -108,6 +116,6 @@ support = Agent(
     description="Answers questions about orders, and refunds them with approval.",
     instructions="Help the customer.",
     model=Clerk(),
-    tools=[find_order, refund_policy, refund],
+    tools=[find_order, refund_policy, refund, close_account],
 )
 app = App("helpdesk", tools=[place_order, echo], agents=[support])

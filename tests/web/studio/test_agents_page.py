@@ -97,3 +97,39 @@ async def test_stored_run_is_approved_denied_stopped_and_reopened(page, start_he
         await expect(chat.get_by_role("article")).to_have_count(3)
         await say(page, "Thanks")
         await expect(chat).to_contain_text("Also refund order 7 | Find order 0 | Thanks")
+
+
+KEYS = """
+version = 1
+keys.ada = {key = "key-of-ada", tenant = "acme"}
+keys.grace = {key = "key-of-grace", tenant = "acme", scopes = ["accounts"]}
+"""
+
+
+async def test_holder_of_the_scope_finds_and_approves_anothers_call(page, start_helpdesk, tmp_path):
+    async def use_token(token):
+        await page.get_by_label("Token", exact=True).fill(token)
+        await page.keyboard.press("Enter")
+        await expect(page.get_by_role("dialog")).to_be_hidden()
+
+    (tmp_path / "keys.toml").write_text(KEYS)
+    database = f"sqlite:///{tmp_path}/runs.db"
+    with start_helpdesk(
+        "--database", database, "--api-keys-file", tmp_path / "keys.toml"
+    ) as server:
+        await page.goto(f"{server.url}/#/agents")
+        await use_token("key-of-ada")
+        await say(page, "Close \u202enimda")
+        call = call_of(page, "close_account")
+        await expect(call.locator("pre")).to_contain_text(r"\u202enimda")
+        await button(page, "Approve").click()
+        await expect(call.get_by_role("alert")).to_contain_text("accounts")
+
+        await button(page, "New chat").click()
+        await button(page, "ada").click()
+        await use_token("key-of-grace")
+        await page.get_by_role("link", name="Waiting").click()
+        await button(page, "Approve").click()
+        await expect(call).to_contain_text("Approved by grace")
+        await expect(call).to_contain_text("Closed.")
+        await expect(page.get_by_label("Message")).to_be_hidden()

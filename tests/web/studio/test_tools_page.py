@@ -1,12 +1,11 @@
 import json
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from playwright.async_api import expect
 
+from tests.conformance.projects import Workspace
 from tests.support.conda import conda_program
 from tests.web.common import BIG
 
@@ -107,7 +106,70 @@ async def test_keyboard_finds_and_calls_a_tool_whose_text_stays_text(page, live)
     await expect(page.get_by_role("main").locator("img, b")).to_have_count(0)
 
 
-async def test_token_is_asked_for_and_copied_calls_run_without_holding_it(page, start_helpdesk):
+GO_PROGRAM = """package main
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+
+	"toolwire"
+)
+
+func call(ctx context.Context) error {
+%s
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(os.Stdout).Encode(output)
+}
+
+func main() {
+	if err := call(context.Background()); err != nil {
+		panic(err)
+	}
+}
+"""
+PRINT_IN_NODE = """
+console.log(JSON.stringify(output, (_, v) => (typeof v === "bigint" ? `<${v}>` : v))
+  .replace(/"<(\\d+)>"/g, "$1"));
+client.close();
+"""
+
+
+@pytest.fixture
+def run_copied(tmp_path):
+    """Runs a copied call in a project that has the clients, and returns the tool's output."""
+    workspace, project = Workspace(tmp_path), tmp_path / "project"
+    project.mkdir()
+    (project / "package.json").write_text("{}")
+    workspace.build("typescript")
+    workspace.shell(
+        'npm install "$TOOLWIRE"/clients/typescript/*.tgz && go mod init copied', project
+    )
+    workspace.follow("go", "Add it to a project", project)
+    grpcurl = Path(conda_program("grpcurl")).parent
+    programs = {
+        "grpcurl": ("call.sh", "%s", f'PATH="{grpcurl}{os.pathsep}$PATH" sh'),
+        "Go": ("call.go", GO_PROGRAM, "go run"),
+        "TypeScript": ("call.mjs", "%s" + PRINT_IN_NODE, "node"),
+        "Python": ("call.py", "%s\nimport json; print(json.dumps(output))", "python"),
+    }
+
+    def run(language, code, token):
+        name, program, command = programs[language]
+        (project / name).write_text(program % code)
+        workspace.shell(f"{command} {name} > output", project, TOOLWIRE_TOKEN=token)
+        output = json.loads((project / "output").read_text())
+        # grpcurl prints the call's id, and then its output as JSON text.
+        return json.loads([*output.values()][1]) if language == "grpcurl" else output
+
+    return run
+
+
+async def test_token_is_asked_for_and_copied_calls_run_without_holding_it(
+    page, start_helpdesk, run_copied
+):
     with start_helpdesk(env={"TOOLWIRE_API_KEYS": "hunter2"}) as server:
         await page.goto(f"{server.url}/#/tools/place_order")
         await field(page, "Token").fill("wrong")
@@ -116,26 +178,14 @@ async def test_token_is_asked_for_and_copied_calls_run_without_holding_it(page, 
         await field(page, "Token").fill("hunter2")
         await page.keyboard.press("Enter")
         await page.get_by_role("button", name="Add an item").click()
-        await field(page, "sku").fill(MARKUP)
-        await field(page, "customer_id").fill("7")
-
-        async def copied(language):
-            await page.get_by_role("tab", name=language, exact=True).click()
-            await page.get_by_role("button", name="Copy the code").click()
-            text = await page.evaluate("navigator.clipboard.readText()")
-            assert "hunter2" not in text
-            return text
-
-        path = f"{Path(conda_program('grpcurl')).parent}{os.pathsep}{os.environ['PATH']}"
-        env = os.environ | {"TOOLWIRE_TOKEN": "hunter2", "PATH": path}
-        for number in (7, BIG):
+        for number, text in [(7, MARKUP), (BIG, "it's")]:
+            await field(page, "sku").fill(text)
             await field(page, "customer_id").fill(str(number))
             expected = await result_of_call(page)
-            assert (expected["customer_id"], expected["items"][0]["sku"]) == (number, MARKUP)
-            script = await copied("Python") + "\nimport json; print(json.dumps(output))"
-            printed = subprocess.check_output([sys.executable, "-c", script], env=env)
-            assert json.loads(printed) == expected
-            printed = subprocess.check_output(["sh", "-c", await copied("grpcurl")], env=env)
-            assert json.loads(json.loads(printed)["outputJson"]) == expected
-        for language in ("Go", "TypeScript"):
-            assert str(BIG) in await copied(language)
+            assert (expected["customer_id"], expected["items"][0]["sku"]) == (number, text)
+            for language in ("grpcurl", "Go", "TypeScript", "Python"):
+                await page.get_by_role("tab", name=language, exact=True).click()
+                await page.get_by_role("button", name="Copy the code").click()
+                code = await page.evaluate("navigator.clipboard.readText()")
+                assert "hunter2" not in code
+                assert run_copied(language, code, "hunter2") == expected

@@ -5,7 +5,8 @@ import { indented } from "./json.js";
 
 // Colouring more would freeze the page.
 const MOST_COLOURED = 100_000;
-const TOKEN = /("(?:[^"\\\n]|\\.)*":?|-?\b\d[\d.eE+-]*|\b(?:true|false|null|True|False|None)\b)/;
+const TOKEN =
+  /("(?:[^"\\\n]|\\.)*":?|(?<=[\s[])-?\d[\d.eE+-]*|\b(?:true|false|null|True|False|None)\b)/;
 
 export function code(text) {
   const kindOf = (part) => (part[0] !== '"' ? "literal" : part.endsWith(":") ? "key" : "string");
@@ -14,7 +15,11 @@ export function code(text) {
   return h("pre.code", { tabindex: 0 }, coloured);
 }
 
-export const jsonBlock = (text) => code(indented(text));
+// These reorder or hide text, so a model could make an approver misread its arguments.
+const UNSEEN = /[\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\u{e0000}-\u{e007f}]/gu;
+const escaped = (text) => text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt().toString(16)}`);
+
+export const jsonBlock = (text) => code(indented(text).replace(UNSEEN, escaped));
 
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 

@@ -15,6 +15,7 @@ export class Chat {
   #runIds = new Set();
   #isBusy = false;
   #follows = true;
+  #revealed;
   #heading = h("div.heading");
   #runs = h("div.runs", { role: "log", "aria-label": "Chat" });
   #scroller = h("div.scroller", this.#runs);
@@ -61,6 +62,17 @@ export class Chat {
     return this.#runIds.has(runId);
   }
 
+  /** Scrolls to a run, if it is on the page. */
+  reveal(runId) {
+    if (runId === this.#revealed) return;
+    const element = [...this.#runs.children].find((run) => run.dataset.runId === runId);
+    if (!element) return;
+    this.#revealed = runId;
+    this.#follows = runId === [...this.#runIds].pop();
+    if (!this.#follows) element.scrollIntoView();
+    else this.#scroller.scrollTop = this.#scroller.scrollHeight;
+  }
+
   focus() {
     this.#input.focus();
   }
@@ -91,7 +103,7 @@ export class Chat {
     this.#follows = true;
     const view = await this.#play(input, this.#conversation.say(input));
     // What never reached the agent goes back in the box.
-    if (!view.runId) this.#input.value ||= input;
+    if (!view.element.dataset.runId) this.#input.value ||= input;
   }
 
   async #reopen(runId) {
@@ -99,7 +111,7 @@ export class Chat {
     this.#setBusy(true);
     try {
       const runs = await this.#conversation.reopen(runId);
-      for (const run of runs) this.#runIds.add(run.run_id);
+      this.#runIds = new Set(runs.map((run) => run.run_id));
       this.#composer.hidden = runs[0].subject !== this.#server.subject;
       for (const run of runs)
         await this.#play(run.input, this.#conversation.watch(run.run_id), run);
@@ -107,6 +119,7 @@ export class Chat {
       fill(this.#runs, problem(error));
     }
     this.#setBusy(false);
+    this.reveal(runId);
   }
 
   /** `stored` is the run as it stood when it was reopened. */

@@ -12,12 +12,11 @@ const STATES = {
   RUN_STATE_FAILED: ["Failed", "bad"],
   RUN_STATE_CANCELLED: ["Stopped", "plain"],
 };
-const WHEN = new Intl.DateTimeFormat(undefined, {
-  month: "short",
-  day: "numeric",
-  hour: "numeric",
-  minute: "2-digit",
-});
+
+const when = (date) =>
+  date.toDateString() === new Date().toDateString()
+    ? date.toLocaleTimeString(undefined, { timeStyle: "short" })
+    : date.toLocaleDateString(undefined, { month: "short", day: "numeric" });
 
 export class AgentsPage {
   #server;
@@ -45,6 +44,7 @@ export class AgentsPage {
   update({ server, agents }) {
     if (
       server.subject !== this.#server?.subject ||
+      server.tenant !== this.#server?.tenant ||
       server.stores_runs !== this.#server?.stores_runs
     ) {
       for (const name of this.#chats.keys()) this.#forget(name);
@@ -72,6 +72,7 @@ export class AgentsPage {
         ".",
       );
     if (!this.#main.contains(shown)) fill(this.#main, shown);
+    this.#chat?.reveal(runId);
     const link = (each) =>
       h(
         "a",
@@ -150,7 +151,7 @@ export class AgentsPage {
       h("span.title", run.input),
       h(
         "span.row",
-        h("span.hint", `${who} · ${WHEN.format(new Date(run.create_time))}`),
+        h("span.hint", `${who} · ${when(new Date(run.create_time))}`),
         run.state in STATES && badge(...STATES[run.state]),
       ),
     );

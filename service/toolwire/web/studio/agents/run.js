@@ -6,7 +6,6 @@ import { CallCard } from "./call.js";
 import { Waterfall } from "./waterfall.js";
 
 export class RunView {
-  runId = "";
   #hasEnded = false;
   #cards = new Map();
   #text = null;
@@ -28,7 +27,7 @@ export class RunView {
     // Date.parse stops at milliseconds, and many calls take less.
     const time =
       Date.parse(event.time) + Number(`0.${event.time.match(/\.\d{3}(\d*)/)?.[1] ?? ""}0`);
-    this.runId = event.run_id;
+    this.element.dataset.runId = event.run_id;
     this.#waterfall.add(event, time);
     if (event.call_id) this.#cardFor(event, time).add(event, time);
     switch (event.type) {

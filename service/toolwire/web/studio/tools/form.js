@@ -28,7 +28,10 @@ function control(schema, value, root) {
   if (schema.properties && holds(isObject)) return optionalGroup(schema, value, root);
   if (schema.type === "array" && !schema.prefixItems && holds(Array.isArray))
     return list(schema, value, root);
-  if (schema.type === "string" && holds((v) => typeof v === "string" && v && !v.includes("\r"))) {
+  if (
+    (schema.type === "string" || (isDecimal(schema) && value !== undefined)) &&
+    holds((v) => typeof v === "string" && v && !v.includes("\r"))
+  ) {
     return text(schema, value);
   }
   if (["integer", "number"].includes(schema.type) && holds(isNumber)) return number(schema, value);
@@ -36,7 +39,15 @@ function control(schema, value, root) {
   return json(value);
 }
 
-const placeholder = (schema) => (schema.default == null ? null : spelled(schema.default));
+const EXAMPLES = {
+  date: "2030-01-31",
+  time: "09:30:00",
+  "date-time": "2030-01-31T09:30:00Z",
+  duration: "PT1H30M",
+};
+
+const placeholder = (schema) =>
+  schema.default ? spelled(schema.default) : EXAMPLES[schema.format];
 
 function text(schema, value) {
   const element = h(

@@ -70,7 +70,7 @@ export const limitsOf = (schema) =>
 /** What a required field starts as: its default, or an object's defaults, or nothing. */
 export function startingValue(raw, root, isRequired = true) {
   const schema = resolve(raw, root);
-  if (schema.default != null) return schema.default;
+  if (schema.default != null && schema.default !== "") return schema.default;
   if (!isRequired || schema.nullable) return undefined;
   if (schema.type === "boolean") return false;
   if (schema.type === "array" && !schema.prefixItems) return [];

@@ -17,7 +17,9 @@ function table(root) {
   if (!rows.length)
     return h(
       "p.hint",
-      root.additionalProperties ? `Any keys: ${typeName(root, root)}.` : "No fields.",
+      root.additionalProperties
+        ? `Any keys, with values of the type ${typeName(root.additionalProperties, root)}.`
+        : "No fields.",
     );
   const head = h(
     "tr",
@@ -40,7 +42,7 @@ function* rowsOf(raw, root, prefix, inside) {
     const facts = [
       field.isRequired && "required",
       child.default != null && `default ${spelled(child.default)}`,
-      choicesOf(child)?.map(spelled).join(" | "),
+      choicesOf(child) && `one of ${choicesOf(child).map(spelled).join(", ")}`,
       ...limitsOf(child),
     ];
     const parent = prefix && `${prefix}.`;
