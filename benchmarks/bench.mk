@@ -2,7 +2,7 @@ PEERS := .cache/bench/peers
 
 .PHONY: bench lock-bench
 
-bench: .venv/.runtime $(PEERS)/.installed  ## Measure beside the peers. Needs Linux, two cores and Go.
+bench: .venv/.extras $(PEERS)/.installed  ## Measure beside the peers. Needs Linux, two cores and Go.
 	$(BIN)/python -m benchmarks $(ARGS)
 
 lock-bench: .venv/.dev  ## Pin the peers in benchmarks/constraints.txt.

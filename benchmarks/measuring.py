@@ -54,13 +54,13 @@ def load(
         if not (may_fail and outcome["latencies"]):
             raise BenchmarkError(problem)
         print(problem, file=sys.stderr)
-    return _sample(server, outcome, cpu, request.units)
+    return sample_of(server, outcome, cpu, request.units)
 
 
 def run_in(library: Process, script: str, *, concurrency: int, seconds: float) -> Sample:
     """Has a process of benchmarks.peers.agents make runs."""
     job = {"input": script, "concurrency": concurrency, "seconds": seconds}
-    return _sample(library, *_work(library, job, measured=library))
+    return sample_of(library, *_work(library, job, measured=library))
 
 
 def _work(worker: Process, job: object, measured: Process) -> tuple[dict[str, Any], float]:
@@ -74,7 +74,7 @@ def _work(worker: Process, job: object, measured: Process) -> tuple[dict[str, An
     return json.loads(line), cpu
 
 
-def _sample(process: Process, outcome: dict[str, Any], cpu: float, each: int = 1) -> Sample:
+def sample_of(process: Process, outcome: dict[str, Any], cpu: float, each: int = 1) -> Sample:
     latencies = sorted(outcome["latencies"])
     units = len(latencies) * each
     return Sample(

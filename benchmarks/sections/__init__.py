@@ -3,12 +3,13 @@
 from collections.abc import Callable
 
 from benchmarks.report import Report
-from benchmarks.sections import calls, concurrency, runs, scaling, startup
+from benchmarks.sections import calls, concurrency, durable, runs, scaling, startup
 
 SECTIONS: dict[str, Callable[..., Report]] = {
     "calls": calls.measure,
     "runs": runs.measure,
     "concurrency": concurrency.measure,
+    "durable": durable.measure,
     "scaling": scaling.measure,
     "startup": startup.measure,
 }

@@ -1,4 +1,7 @@
-"""The app that `toolwire serve` hosts. BENCH_TOOLS gives its agent that many tools."""
+"""The app that `toolwire serve` hosts. BENCH_TOOLS gives its agent that many tools.
+
+With BENCH_APPROVAL, each call of `weather` needs approval.
+"""
 
 import os
 from collections.abc import Callable
@@ -30,6 +33,6 @@ def numbered_tool(number: int) -> Callable[..., Any]:
 
 
 others = map(numbered_tool, range(1, int(os.environ.get("BENCH_TOOLS", "1"))))
-tools = [tool(workload.weather), *others]
+tools = [tool(workload.weather, requires_approval="BENCH_APPROVAL" in os.environ), *others]
 agent = Agent("assistant", workload.INSTRUCTIONS, "openai-chat/stand-in", tools, max_turns=100)
 app = App("bench", tools=[mirror], agents=[agent])

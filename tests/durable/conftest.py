@@ -70,4 +70,4 @@ def sqlite(tmp_path):
 @pytest.fixture
 def open_shop(floor, sqlite):
     """Call it, with settings, for a server in this process. Each uses the same database."""
-    return lambda **settings: _shop_server(floor, sqlite, **settings)
+    return lambda database=sqlite, **settings: _shop_server(floor, database, **settings)

@@ -3,9 +3,12 @@
 import asyncio
 import contextvars
 import time
+from collections import Counter
 from collections.abc import Coroutine
 from contextlib import AsyncExitStack, suppress
 from typing import Any
+
+import sqlalchemy as sa
 
 from toolwire.durable import journal, upkeep
 from toolwire.durable.execution import Execution, Host
@@ -31,6 +34,8 @@ class Replica:
         self._lease = Lease(host.database, app, replica_id, host.settings.replica_lease)
         # Each workflow's task, with its execution once the run is claimed.
         self._tasks: dict[asyncio.Task[None], Execution | None] = {}
+        self._held: Counter[str] = Counter()
+        self._dropped: set[str] = set()
         self._starting: set[asyncio.Task[None]] = set()
         self._chores: set[asyncio.Task[None]] = set()
         self.is_leaving = False
@@ -49,6 +54,7 @@ class Replica:
             for chore in (
                 repeat(lease.renew, lease.interval),
                 repeat(self._adopt, lease.interval, stopped),
+                repeat(self._requeue_dropped, settings.replica_lease),
                 repeat(Poller(database).poll, _POLL_SECONDS),
                 repeat(self._purge, min(settings.retention, _PURGE_SECONDS)),
             ):
@@ -89,6 +95,7 @@ class Replica:
         task = asyncio.current_task()
         assert task
         self._tasks[task] = None
+        self._held[run_id] += 1
         try:
             if self.is_leaving or not await self._try_to_end(run_id, task):
                 # Any other way out would end the workflow, and leave the run with nobody.
@@ -99,6 +106,9 @@ class Replica:
             raise
         finally:
             del self._tasks[task]
+            self._held[run_id] -= 1
+            if not self._held[run_id]:
+                del self._held[run_id]
 
     async def _try_to_end(self, run_id: str, task: "asyncio.Task[None]") -> bool:
         try:
@@ -111,8 +121,6 @@ class Replica:
             logger.info("Run %s was taken over.", run_id)
         except* (Stalled, Exception):
             logger.exception("Run %s cannot be stored, and will be tried again.", run_id)
-            await asyncio.sleep(self._host.settings.replica_lease)
-            await persistently(lambda: self.workflows.hand_over([run_id]))
         return False
 
     async def _claim(self, run_id: str) -> Claim | None:
@@ -125,7 +133,7 @@ class Replica:
             if not isinstance(found, int):
                 return found
             # A replica that froze just before this point must not take the run back.
-            if not await persistently(lambda: self.workflows.is_mine(run_id)):
+            if not await persistently(lambda: self.workflows.mine([run_id])):
                 raise Superseded
             epoch = found
 
@@ -134,6 +142,16 @@ class Replica:
             await self._lease.take_over(self.workflows)
             age = self._lease.interval
             await upkeep.start_stragglers(self._host.database, self.workflows, self._app, age)
+
+    async def _requeue_dropped(self) -> None:
+        """Finds runs that DBOS has down as this replica's, but that no task here carries out."""
+        # In an outage this fails at once, where DBOS would keep a thread trying.
+        await self._host.database.read(lambda connection: connection.scalar(sa.select(1)))
+        dropped = set(await self.workflows.mine()) - self._held.keys()
+        # At one sighting, a run may only be about to begin or end.
+        twice, self._dropped = dropped & self._dropped, dropped - self._dropped
+        if twice:
+            await self.workflows.hand_over(list(twice))
 
     async def _purge(self) -> None:
         retention = self._host.settings.retention

@@ -113,8 +113,9 @@ class Workflows:
 
         await _apart(start())
 
-    async def is_mine(self, run_id: str) -> bool:
-        return bool(await _pending([run_id], self._replica_id))
+    async def mine(self, among: list[str] | None = None) -> list[str]:
+        """The runs that are this replica's to carry out."""
+        return await _pending(among, self._replica_id)
 
     async def recover(self, replica_id: str) -> int:
         """Queues a replica's runs for whichever replica comes first. Returns how many."""
@@ -122,7 +123,7 @@ class Workflows:
 
     async def hand_over(self, run_ids: list[str]) -> None:
         """Queues these runs again, if they are still this replica's."""
-        if mine := await _pending(run_ids, self._replica_id):
+        if mine := await self.mine(run_ids):
             await _apart(DBOS.resume_workflows_async(mine))
 
     async def delete(self, run_ids: list[str]) -> None:
@@ -135,7 +136,7 @@ class Workflows:
         await _apart(DBOS.delete_workflows_async(run_ids))
 
 
-async def _pending(run_ids: list[str], replica_id: str | None = None) -> list[str]:
+async def _pending(run_ids: list[str] | None, replica_id: str | None = None) -> list[str]:
     listing = DBOS.list_workflows_async(
         workflow_ids=run_ids,
         status="PENDING",
