@@ -48,10 +48,29 @@ def test_wheel_works_outside_the_checkout(tmp_path):
     [wheel] = tmp_path.glob("*.whl")
     tops = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist() if "-info" not in name}
     assert tops == {"toolwire", "toolwire_client", "toolwire_tools"}
+    assert "toolwire/web/studio/index.html" in zipfile.ZipFile(wheel).namelist()
     assert "execute_tool weather" in demo_from(tmp_path, wheel)
 
 
 @pytest.mark.toolchain
 @pytest.mark.timeout(600)
 def test_oldest_allowed_versions_work(tmp_path):
-    assert "execute_tool weather" in demo_from(tmp_path, "--resolution", "lowest-direct", ROOT)
+    oldest = ("--resolution", "lowest-direct", f"{ROOT}[durable,mcp,web]")
+    assert "execute_tool weather" in demo_from(tmp_path, *oldest)
+    script = """
+import asyncio
+from toolwire import Server
+from toolwire_client import AsyncClient
+from toolwire_tools.demo import app
+
+async def main():
+    async with Server(app, port=0, http_port=0, database="sqlite:///runs.db") as server:
+        async with AsyncClient(server.address, timeout=60) as client:
+            run = await client.start_run("assistant", "What is 2^10 + 1?")
+            async with client.watch_run(run.run_id) as events:
+                print((await events.result()).text)
+
+asyncio.run(main())
+"""
+    command = [tmp_path / "env/bin/python", "-c", script]
+    assert "1025" in subprocess.check_output(command, cwd=tmp_path, text=True)

@@ -82,6 +82,7 @@ class Gate:
     async def _ask(
         self, authenticator: Authenticator, metadata: Mapping[str, str], peer: Peer
     ) -> Principal | None:
+        answer: object
         try:
             async with asyncio.timeout(_AUTHENTICATOR_SECONDS):
                 if inspect.iscoroutinefunction(authenticator):
