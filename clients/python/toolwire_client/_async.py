@@ -215,7 +215,7 @@ class AsyncCalls:
         return await self._stored(request, options)
 
     async def _follow(self, watch: Watch) -> AsyncGenerator[v1.RunEvent, None]:
-        while True:
+        while not self._closed:
             try:
                 async with aclosing(self._stream(*watch.attempt())) as events:
                     async for event in events:
@@ -227,8 +227,7 @@ class AsyncCalls:
                     return
                 pause = watch.pause_after(failure)
             await asyncio.sleep(pause)
-            if self._closed:
-                raise _shared.cancelled("The client was closed.")
+        raise _shared.cancelled("The client was closed.")
 
     async def _list(self, request: Any, field: str, options: CallOptions) -> AsyncIterator[Any]:
         while True:

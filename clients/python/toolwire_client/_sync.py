@@ -239,13 +239,15 @@ class Client:
                         watch.advance(event)
                         yield event
                 return
+            except ValueError:  # How gRPC refuses a call on a channel that has been closed.
+                if not self._closed:
+                    raise
+                raise _shared.cancelled("The client was closed.") from None
             except (Unavailable, Overloaded) as failure:
                 if watch.has_ended:
                     return
                 pause = watch.pause_after(failure)
             time.sleep(pause)
-            if self._closed:
-                raise _shared.cancelled("The client was closed.")
 
     def _list(self, request: Any, field: str, options: CallOptions) -> Iterator[Any]:
         while True:
