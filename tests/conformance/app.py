@@ -63,7 +63,7 @@ async def wait(marker: str) -> str:
         raise
 
 
-@tool
+@tool(timeout=600)
 async def pause(marker: str, context: ToolContext) -> Said:
     """Reports progress, and waits until it is released."""
     context.report_progress("Paused.")

@@ -46,6 +46,11 @@ class Interference:
         relay.cut(refusals=1)
         self.seen.client.invoke("release", {"marker": self.seen.marker})
 
+    async def silence(self):
+        relay = await self._begin_and_watch_the_pause()
+        relay.freeze()
+        self.seen.client.invoke("release", {"marker": self.seen.marker})
+
     async def crowd(self):
         """Spends the rate limit first. The batch leaves it in debt for a second or so."""
         with Client(self.address) as client, suppress(Overloaded):

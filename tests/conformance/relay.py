@@ -12,6 +12,7 @@ class Relay:
         self.answered = bytearray()
         self._target = target
         self._writers = []
+        self._frozen = []
         self._refusals = 0
 
     def cut(self, refusals=0):
@@ -19,6 +20,10 @@ class Relay:
         self._refusals = refusals
         for writer in self._writers:
             writer.close()
+
+    def freeze(self):
+        """The present connections stay open, and carry nothing more."""
+        self._frozen = list(self._writers)
 
     async def accept(self, reader, writer):
         if self._refusals:
@@ -34,8 +39,9 @@ class Relay:
         self._writers.append(writer)
         with suppress(ConnectionError):
             while data := await reader.read(65536):
-                writer.write(data)
-                record += data
+                if writer not in self._frozen:
+                    writer.write(data)
+                    record += data
 
 
 @asynccontextmanager

@@ -13,6 +13,16 @@ def stored(*script, **options):
     return step | options
 
 
+PAUSE = 'start pause {"marker": "MARKER"}'
+SILENCE = Case(
+    "stored: connection goes silent",
+    stored(PAUSE, "watch"),
+    {"text": "It says at last"},
+    events=(*UP_TO_THE_CALL, "tool_call_progress", "tool_call_completed", *ANSWER),
+    meanwhile="silence",
+)
+
+
 def stored_cases():
     def resolved(tool, *answers):
         return stored(f"start {tool} {{}}", "watch tool_call_waiting", *answers, "watch")
@@ -21,7 +31,7 @@ def stored_cases():
         return (*UP_TO_THE_CALL, "tool_call_waiting", "tool_call_resolved", outcome, *ANSWER)
 
     def paused(**options):
-        return stored('start pause {"marker": "MARKER"}', "watch", **options)
+        return stored(PAUSE, "watch", **options)
 
     ask, said = f"start {ASK}", {"text": "It says 東京"}
     other = 'successor {"text": "ab", "number": 1}'

@@ -13,7 +13,7 @@ import pytest
 
 from tests.conformance.cases import CASES
 from tests.conformance.interference import Interference
-from tests.conformance.stored_cases import stored_cases
+from tests.conformance.stored_cases import SILENCE, stored_cases
 from tests.support import eventually
 from tests.support.collector import Collector
 from toolwire_client import Client
@@ -46,7 +46,7 @@ class Runners:
 
     @contextmanager
     def step(self, client):
-        runner = self._get(client)
+        runner = self.get(client)
         try:
             yield runner
             print("Close.", file=runner.stdin)
@@ -54,7 +54,7 @@ class Runners:
             self.stop(client)
             raise
 
-    def _get(self, client):
+    def get(self, client):
         if client not in self._commands:
             self._commands[client] = None
             self._commands[client] = self._workspace.runner(client)
@@ -134,8 +134,7 @@ async def answer_to(case, server, runner, seen):
     return json.loads(line)
 
 
-@pytest.mark.parametrize(("client", "case"), PAIRS)
-async def test_client_conforms(client, case, runners, servers, collector):
+async def require_conformance(client, case, runners, servers, collector):
     with runners.step(client) as runner, Client(servers["plain"]["address"]) as observer:
         seen = Seen(uuid.uuid4().hex, observer, collector)
         answer = await answer_to(case, servers[case.server], runner, seen)
@@ -152,3 +151,18 @@ async def test_client_conforms(client, case, runners, servers, collector):
             assert tuple(kind for kind, _ in groupby(kinds)) == case.events
         if case.check:
             await getattr(seen, case.check)(got)
+
+
+@pytest.mark.parametrize(("client", "case"), PAIRS)
+async def test_client_conforms(client, case, runners, servers, collector):
+    await require_conformance(client, case, runners, servers, collector)
+
+
+@pytest.mark.toolchain
+async def test_watch_leaves_a_connection_that_went_silent(runners, servers, collector):
+    """Pings take half a minute to find it, so the clients wait side by side."""
+    for client in CLIENTS:
+        runners.get(client)
+    async with asyncio.TaskGroup() as group:
+        for client in CLIENTS:
+            group.create_task(require_conformance(client, SILENCE, runners, servers, collector))

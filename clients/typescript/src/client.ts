@@ -108,7 +108,8 @@ export class Client {
    */
   watchRun(runId: string, { afterSequence = 0n, ...options }: WatchOptions = {}): Run {
     const runs = this.typed(v1.RunService, options);
-    const deadline = performance.now() + (options.timeoutMs ?? this.#defaults.timeoutMs ?? Infinity);
+    const allowedMs = options.timeoutMs ?? this.#defaults.timeoutMs ?? Infinity;
+    const deadline = performance.now() + allowedMs;
     const stops = [this.#closing.signal, ...(options.signal ? [options.signal] : [])];
     const after = (sequence: bigint) => (left: AbortSignal) => {
       const signal = AbortSignal.any([left, ...stops]);
@@ -116,7 +117,8 @@ export class Client {
         runs.watchRun({ runId, afterSequence }, { signal, timeoutMs });
       return follow(open, sequence, deadline, signal);
     };
-    return new Run(after(afterSequence), afterSequence > 0n ? after(afterSequence - 1n) : undefined);
+    const ending = afterSequence > 0n ? after(afterSequence - 1n) : undefined;
+    return new Run(after(afterSequence), ending);
   }
 
   getRun(runId: string, options?: CallOptions): Promise<v1.Run> {

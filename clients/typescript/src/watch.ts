@@ -38,7 +38,9 @@ export async function* follow(
       await sleep(Math.max(0, Math.min(wait, remaining())), undefined, { signal }).catch(() => {
         throw ended("Cancelled", "CANCELLED", "The watch was cancelled.", error);
       });
-      if (isLast) throw ended("DeadlineExceeded", "DEADLINE_EXCEEDED", "The timeout passed.", error);
+      if (isLast) {
+        throw ended("DeadlineExceeded", "DEADLINE_EXCEEDED", "The timeout passed.", error);
+      }
     }
   }
 }
