@@ -300,6 +300,15 @@ async def test_output_that_breaks_its_schema_fails_the_call(serve, output):
         await (await serve(broken)).invoke("broken")
 
 
+async def test_binary_output_names_the_setting_that_carries_it(serve):
+    @tool(description="d")
+    async def image() -> bytes:
+        return b"\x89PNG"
+
+    with pytest.raises(ToolExecutionFailed, match="ser_json_bytes='base64'"):
+        await (await serve(image)).invoke("image")
+
+
 json_values = st.recursive(
     st.none()
     | st.booleans()

@@ -6,9 +6,15 @@ from decimal import Decimal
 from typing import Any
 
 from pydantic import TypeAdapter, create_model
+from pydantic_core import PydanticSerializationError
 
 from toolwire.errors import Code, Failure
 from toolwire.tooling.schema import Schema, published_schema
+
+_BINARY = (
+    "The output holds bytes that are not UTF-8. "
+    "For binary data, the tool must return a model that sets ser_json_bytes='base64'."
+)
 
 
 class Serialiser:
@@ -28,7 +34,12 @@ class Serialiser:
         """Raises if the value does not match the declared type."""
         # pydantic trusts an instance of the right model, but warns of a wrong field as it dumps.
         output = self._adapter.validate_python({"result": value} if self._wraps else value)
-        encoded = self._adapter.dump_json(output, by_alias=True, warnings="error")
+        try:
+            encoded = self._adapter.dump_json(output, by_alias=True, warnings="error")
+        except PydanticSerializationError as error:
+            if "invalid utf-8" in str(error) or "incomplete utf-8" in str(error):
+                raise Failure(Code.TOOL_EXECUTION_FAILED, _BINARY, reason="OUTPUT_BINARY") from None
+            raise
         if len(encoded) > max_bytes:
             raise too_large(f"The output is {len(encoded):,} bytes; the limit is {max_bytes:,}.")
         # NaN and infinity are written as one of these, so most outputs need no second look.
