@@ -291,3 +291,23 @@ async def test_progress_arrives_in_order_and_a_flood_keeps_the_latest(in_thread)
     assert (
         bodies(events, "tool_call_completed")[0].output_json == f'{{"result":"{events[0].run_id}"}}'
     )
+
+
+async def test_text_that_is_held_back_arrives_while_the_model_is_still_writing(serve):
+    seen = asyncio.Event()
+
+    class Pausing(Model):
+        async def respond(self, request, on_text):
+            for word in ("a", "b", "c"):
+                await on_text(word)
+                await seen.wait()
+                seen.clear()
+            return ModelReply(message=AssistantMessage("abc"))
+
+    texts = []
+    async with (await serve(app_with(Pausing()))).run("agent", "Go.", timeout=30) as run:
+        async for event in run:
+            if event.HasField("assistant_delta"):
+                texts.append(event.assistant_delta.text)
+                seen.set()
+    assert texts == ["a", "b", "c"]

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import AsyncIterator
+from contextlib import suppress
 
 from toolwire.agents.events import (
     AssistantDelta,
@@ -16,6 +17,8 @@ from toolwire.agents.events import (
 
 _CAPACITY = 32
 _MAX_JOINED_TEXT = 4096
+# A message costs more to send than a chunk does to read, and no eye sees a pause this short.
+_TEXT_INTERVAL = 0.03
 
 
 class Outbox:
@@ -54,10 +57,24 @@ class Outbox:
         """Numbers the events as they leave, so that joining and dropping make no gaps."""
         sequence, event = 0, None
         while not isinstance(event, RunCompleted | RunFailed):
+            if isinstance(event, AssistantDelta):
+                await self._let_text_gather()
             while not self._waiting:
-                self._has_events.clear()
-                await self._has_events.wait()
+                await self._next_event()
             when, event = self._waiting.popleft()
             self._has_room.set()
             sequence += 1
             yield RunEvent(self._run_id, sequence, when, event)
+
+    async def _let_text_gather(self) -> None:
+        """Holds further text back for a moment, unless another event follows it."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_TEXT_INTERVAL):
+                while len(self._waiting) < 2 and all(
+                    isinstance(event, AssistantDelta) for _, event in self._waiting
+                ):
+                    await self._next_event()
+
+    async def _next_event(self) -> None:
+        self._has_events.clear()
+        await self._has_events.wait()
