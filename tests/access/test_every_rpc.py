@@ -13,6 +13,7 @@ from toolwire import Agent, App, Principal, tool
 from toolwire.testing import ScriptedModel, ToolCall
 from toolwire_client import ToolNotFound, v1
 from toolwire_client.errors import from_message, from_rpc_error
+from toolwire_client.v1 import runs_pb2
 
 INVOKE = v1.InvokeToolRequest(name="work")
 LIST = reflection_pb2.ServerReflectionRequest(list_services="")
@@ -78,7 +79,7 @@ async def test_table_covers_every_service_but_health(serve):
     listed = {service.name for service in reply.list_services_response.service}
     assert listed - {method.split("/")[0] for method in REQUESTS} == {
         "grpc.health.v1.Health",
-        "toolwire.v1.RunService",  # tests/durable/test_access.py has its table.
+        "toolwire.v1.RunService",  # It has a test of its own, below.
     }
 
 
@@ -196,3 +197,12 @@ async def test_call_refused_inside_a_run_goes_back_to_the_model(serve):
     client = await serve(Hosted().app, max_output_bytes=100)
     told = (await events_of(client))[-1].run_completed.messages[2].tool_result
     assert json.loads(told.content)["error"]["reason"] == "OUTPUT_TOO_LARGE"
+
+
+@pytest.mark.parametrize("name", runs_pb2.DESCRIPTOR.services_by_name["RunService"].methods_by_name)
+async def test_run_service_has_the_same_refusals(serve, name):
+    client = await serve(Hosted().app, api_keys="k", rate_limit=0.01, max_message_bytes=2000)
+    tries = [(None, b""), ("k", b"x" * 2001), ("k", b""), ("k", b"")]
+    errors = [await error_of(client, f"toolwire.v1.RunService/{name}", *each) for each in tries]
+    codes = ["Unauthenticated", "ResourceExhausted", "DatabaseRequired", "Overloaded"]
+    assert [error.code for error in errors] == codes

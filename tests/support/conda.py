@@ -6,11 +6,11 @@ import subprocess
 from tests.support import ROOT
 
 
-def conda_program(program, package=None):
+def conda_program(program, package=None, folder=ROOT / ".cache"):
     """The program's path: the one on PATH if there is one, else a fresh install's."""
     if found := shutil.which(program):
         return found
-    prefix = ROOT / ".cache" / program
+    prefix = folder / program
     if not (prefix / "bin" / program).exists():
         assert shutil.which("micromamba"), f"Install {program}, or micromamba to have it fetched."
         command = [

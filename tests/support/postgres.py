@@ -19,8 +19,11 @@ PASSWORD = "correct-horse"
 
 def _programs():
     """Debian keeps the server off PATH."""
-    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    return (debian[-1] if debian else Path(conda_program("initdb", "postgresql")).resolve()).parent
+    if debian := sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")):
+        return debian[-1].parent
+    # Under root the server runs as nobody, who may not be able to read the checkout.
+    place = {"folder": Path("/var/cache/toolwire-tests")} if os.getuid() == 0 else {}
+    return Path(conda_program("initdb", "postgresql", **place)).resolve().parent
 
 
 class Postgres:
