@@ -1,12 +1,11 @@
 """A started app: what every edge talks to."""
 
 from contextlib import AsyncExitStack
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Self
 
 from toolwire.agents.runner import Runner
 from toolwire.app import AppDefinition
-from toolwire.errors import StartupError
+from toolwire.extras import require_extra
 from toolwire.readiness import Readiness
 from toolwire.settings import Settings
 from toolwire.tooling.invoker import Invoker
@@ -52,11 +51,7 @@ class Runtime:
             await self.durable.hand_over()
 
     def _durable_runs(self) -> "DurableRuns":
-        if not find_spec("dbos"):
-            raise StartupError(
-                "A database needs the durable extra. "
-                'In your clone of Toolwire, run: pip install ".[durable]"'
-            )
+        require_extra("durable")
         from toolwire.durable.runs import DurableRuns  # Slow to import.
 
         return DurableRuns(self.app.name, self.runner, self.invoker, self.settings)

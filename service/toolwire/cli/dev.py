@@ -31,14 +31,13 @@ def dev(
 ) -> None:
     """Serve an app with Studio, and restart it when its source changes."""
     import os
-    from importlib.util import find_spec
 
-    from toolwire.web import require_web_extra
+    from toolwire.extras import has_extra, require_extra
 
-    require_web_extra()
+    require_extra("web")
     from toolwire.cli.reloading import free_port, say, serve_and_reload
 
-    if database is None and find_spec("dbos"):
+    if database is None and has_extra("durable"):
         database = _DATABASE
     elif database is None:
         say("Without the durable extra, runs are not stored and cannot wait for approval.")

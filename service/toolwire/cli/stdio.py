@@ -22,13 +22,13 @@ def mcp(
     from toolwire.auth import ANONYMOUS, Principal
     from toolwire.cli.loading import load_app
     from toolwire.cli.process import run_process
-    from toolwire.mcp import require_mcp_extra
+    from toolwire.extras import require_extra
     from toolwire.runtime import Runtime
     from toolwire.settings import load_settings
     from toolwire.telemetry import export
     from toolwire.tooling.call import Caller
 
-    require_mcp_extra()
+    require_extra("mcp")
     from toolwire.mcp.transports import serve_streams
 
     input, output = _take_standard_streams()

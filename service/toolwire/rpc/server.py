@@ -9,6 +9,7 @@ import grpc
 from toolwire.access.gate import Gate
 from toolwire.app import App, define_app
 from toolwire.contract.build import contract_for_serving
+from toolwire.extras import require_extra
 from toolwire.rpc import transport
 from toolwire.rpc.agent_service import AgentService
 from toolwire.rpc.health import Health
@@ -21,7 +22,6 @@ from toolwire.rpc.typed_service import TypedService
 from toolwire.runtime import Runtime
 from toolwire.settings import load_settings
 from toolwire.telemetry import export
-from toolwire.web import require_web_extra
 
 # While calls drain, the port stays open this long, so that a probe can see NOT_SERVING on it.
 _NOTICE_SECONDS = 2.0
@@ -46,7 +46,7 @@ class Server:
         self.http_port = self._settings.http_port
         self.http_url: str | None = None
         if self.http_port is not None:
-            require_web_extra()
+            require_extra("web")
 
     @property
     def address(self) -> str:

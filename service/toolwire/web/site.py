@@ -16,7 +16,7 @@ from starlette.types import ASGIApp
 
 from toolwire.access.gate import Gate
 from toolwire.errors import Code, Failure, StartupError, quote
-from toolwire.mcp import require_mcp_extra
+from toolwire.extras import require_extra
 from toolwire.rpc.routing import Handler
 from toolwire.rpc.traffic import Traffic
 from toolwire.runtime import Runtime
@@ -80,7 +80,7 @@ async def _describe(runtime: Runtime, grpc_port: Callable[[], int], exchange: Ex
 
 async def _serve_mcp(runtime: Runtime, exchange: Exchange) -> None:
     try:
-        require_mcp_extra()
+        require_extra("mcp")
     except StartupError as error:
         raise Failure(
             Code.INVALID_REQUEST, str(error), reason="EXTRA_MISSING", status="UNIMPLEMENTED"
