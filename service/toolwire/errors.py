@@ -133,6 +133,12 @@ class ToolError(Failure):
         )
 
 
+def invalid_field(field: str, description: str) -> Failure:
+    """An `InvalidRequest` for a fault in one field."""
+    violation = Violation(field, description)
+    return Failure(Code.INVALID_REQUEST, str(violation), violations=[violation])
+
+
 class StartupError(Exception):
     """The app or its settings have mistakes. `problems` lists them all, each with its fix."""
 

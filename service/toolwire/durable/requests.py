@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from toolwire.auth import Principal
 from toolwire.durable import codec
 from toolwire.durable.records import Answer, ClientTool, RunRequest
-from toolwire.errors import Code, Failure, Violation, quote
+from toolwire.errors import Code, invalid_field, quote
 from toolwire.models import ToolSpec
 from toolwire.settings import RESPONSE_BYTES
 from toolwire.telemetry.logs import conceal
@@ -26,16 +26,11 @@ _SECRET_CLAIM = re.compile(r"(token|secret|password|api[-_]?key|authorization|cr
 _CLAIMS = TypeAdapter(dict[str, Any])
 
 
-def invalid(field: str, description: str) -> Failure:
-    violation = Violation(field, description)
-    return Failure(Code.INVALID_REQUEST, str(violation), violations=[violation])
-
-
 def check_id(field: str, value: str, *, required: bool = True) -> None:
     if required and not value:
-        raise invalid(field, "It is empty.")
+        raise invalid_field(field, "It is empty.")
     if len(value.encode()) > _MAX_ID_BYTES or re.search(r"[\x00-\x1f]", value):
-        raise invalid(
+        raise invalid_field(
             field, f"It must be at most {_MAX_ID_BYTES} bytes, with no control character."
         )
 
@@ -47,11 +42,11 @@ def check_ids(request: RunRequest) -> None:
 
 def check_request(request: RunRequest, hosted: Toolbox) -> None:
     if len(request.input.encode()) > RESPONSE_BYTES // 2:
-        raise invalid("input", f"It must be at most {RESPONSE_BYTES // 2:,} bytes.")
+        raise invalid_field("input", f"It must be at most {RESPONSE_BYTES // 2:,} bytes.")
     if len(request.client_tools) > _MAX_CLIENT_TOOLS:
-        raise invalid("client_tools", f"A run takes at most {_MAX_CLIENT_TOOLS}.")
+        raise invalid_field("client_tools", f"A run takes at most {_MAX_CLIENT_TOOLS}.")
     for field, description in _client_tool_faults(request.client_tools, hosted):
-        raise invalid(field, description)
+        raise invalid_field(field, description)
 
 
 def _client_tool_faults(tools: Sequence[ClientTool], hosted: Toolbox) -> Iterator[tuple[str, str]]:
@@ -117,10 +112,10 @@ def checked_answer(answer: Answer, max_output_bytes: int) -> Answer:
     if not isinstance(output := answer.outcome, str):
         return answer
     if len(output.encode()) > max_output_bytes:
-        raise invalid("output_json", f"It must be at most {max_output_bytes:,} bytes.")
+        raise invalid_field("output_json", f"It must be at most {max_output_bytes:,} bytes.")
     try:
         value = json_text.parse(output)
     except json_text.BadJson as error:
-        raise invalid("output_json", f"It is not valid JSON: {error}.") from None
+        raise invalid_field("output_json", f"It is not valid JSON: {error}.") from None
     output = output.removeprefix("\ufeff")
     return replace(answer, outcome=output if isinstance(value, dict) else f'{{"result":{output}}}')

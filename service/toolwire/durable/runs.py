@@ -19,7 +19,7 @@ from toolwire.durable.records import Answer, Assignment, Conversation, Run, RunF
 from toolwire.durable.replica import Replica
 from toolwire.durable.requests import check_id
 from toolwire.durable.store import Store
-from toolwire.errors import Code, Failure
+from toolwire.errors import Code, Failure, invalid_field
 from toolwire.settings import Settings
 from toolwire.telemetry.spans import current_trace_id
 from toolwire.tooling.definition import name_key
@@ -101,7 +101,7 @@ class DurableRuns:
             run = store.find(connection, run_id)
             if not 0 <= after <= run.last_sequence:
                 message = f"It must be from 0 to {run.last_sequence}, the run's last sequence."
-                raise requests.invalid("after_sequence", message)
+                raise invalid_field("after_sequence", message)
             return run, log.read(connection, run_id, after) if after < run.last_sequence else []
 
         with self._database.signals.bell("events", run_id) as bell:

@@ -8,9 +8,8 @@ from datetime import timedelta
 from typing import Any, get_args
 
 from toolwire.agents.events import Event, RunEvent
-from toolwire.agents.history import history_fault
 from toolwire.agents.limits import Limits
-from toolwire.errors import Failure
+from toolwire.errors import Failure, invalid_field
 from toolwire.models import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
 from toolwire_client import v1
 
@@ -73,7 +72,7 @@ def _message_from_wire(message: v1.Message, index: int) -> Message:
         case "tool_result":
             result = message.tool_result
             return ToolResult(result.tool_call_id, result.content, result.is_error)
-    raise history_fault(f"history[{index}]", "Set one of user, assistant and tool_result.")
+    raise invalid_field(f"history[{index}]", "Set one of user, assistant and tool_result.")
 
 
 def limits_from_wire(limits: v1.RunLimits) -> Limits:
