@@ -139,7 +139,7 @@ class Calls:
 
 
 def _may_repeat(tool: ToolDefinition | None, tried: int) -> bool:
-    is_harmless = tool is not None and (tool.options.idempotent or tool.options.read_only)
+    is_harmless = tool is not None and (tool.options.is_repeatable)
     return is_harmless and tried < _MAX_ATTEMPTS
 
 

@@ -66,7 +66,7 @@ def _describe(tool: ToolDefinition) -> types.Tool:
         output_schema=tool.output.schema,
         annotations=types.ToolAnnotations(
             read_only_hint=options.read_only,
-            idempotent_hint=options.idempotent or options.read_only,
+            idempotent_hint=options.is_repeatable,
             destructive_hint=not options.read_only,
         ),
     )

@@ -102,7 +102,7 @@ class ToolService:
             input_schema_json=to_json(tool.input.schema),
             output_schema_json=to_json(tool.output.schema),
             read_only=tool.options.read_only,
-            idempotent=tool.options.idempotent or tool.options.read_only,
+            idempotent=tool.options.is_repeatable,
             requires_approval=bool(tool.options.requires_approval),
             scopes=sorted(tool.options.scopes),
             timeout=timedelta(seconds=self._invoker.timeout_of(tool)),

@@ -40,6 +40,11 @@ class ToolOptions:
     approval_scope: str | None = None
     default_services: Sequence[Callable[..., Any]] = ()
 
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether making a call a second time does no harm."""
+        return self.idempotent or self.read_only
+
 
 class _Keywords(TypedDict, total=False):
     name: str
