@@ -54,7 +54,7 @@ class RunService:
         if self._runtime.durable is None:
             raise Failure(
                 Code.DATABASE_REQUIRED,
-                "This server stores no runs. Install toolwire[durable], and start it with "
+                "This server stores no runs. Install the durable extra, and start it with "
                 "--database sqlite:///toolwire.db or --database postgresql://...",
             )
         return self._runtime.durable
