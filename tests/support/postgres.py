@@ -30,6 +30,7 @@ class Postgres:
     def __init__(self, folder):
         self._bin = _programs()
         self._folder = folder
+        self.log_file = folder / "log"
         self._databases = 0
         self._process = None
         # PostgreSQL refuses to run as root.
@@ -56,8 +57,7 @@ class Postgres:
 
     def start(self):
         command = [self._bin / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(self.port)]
-        log = self._folder / "log"
-        with log.open("a") as output:
+        with self.log_file.open("a") as output:
             self._process = subprocess.Popen(
                 [*command, "-k", ""], cwd=self._folder, stdout=output, stderr=output, **self._user
             )
@@ -66,9 +66,14 @@ class Postgres:
             try:
                 return psycopg.connect(self.url(), connect_timeout=5).close()
             except psycopg.OperationalError:
-                assert self._process.poll() is None, log.read_text()
-                assert time.monotonic() < deadline, log.read_text()
+                assert self._process.poll() is None, self.log_file.read_text()
+                assert time.monotonic() < deadline, self.log_file.read_text()
                 time.sleep(0.05)
+
+    def stop(self):
+        """A fast shutdown: it ends every connection, and writes a checkpoint."""
+        self._process.send_signal(signal.SIGINT)
+        self._process.wait(60)
 
     def crash(self):
         """Stops with no checkpoint and no goodbye, so that the next start has to recover."""

@@ -36,16 +36,27 @@ class ServerProcess:
     def log(self):
         return self.log_file.read_text()
 
+    def wait_until_serving(self):
+        deadline = time.monotonic() + 90
+        while not (match := re.search(r"Serving \S+ on ([\w.:\[\]]+)", self.log)):
+            assert self.process.poll() is None, self.log
+            assert time.monotonic() < deadline, self.log
+            time.sleep(0.02)
+        self.address = match[1]
+
     def stop(self):
         """Sends SIGTERM and returns the exit code."""
         self.process.terminate()
         return self.process.wait(60)
 
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
 
-@contextmanager
-def serving(app=DEMO, *arguments, env=None, cwd=None):
-    """`toolwire serve` on a free loopback port."""
-    with tempfile.NamedTemporaryFile() as log:
+
+def launch(app, *arguments, log_file, env=None, cwd=None):
+    """Starts `toolwire serve` on a free loopback port, and returns before it serves."""
+    with log_file.open("w") as log:
         process = subprocess.Popen(
             [TOOLWIRE, "serve", str(app), "--port", "0", *map(str, arguments)],
             stdout=log,
@@ -53,15 +64,16 @@ def serving(app=DEMO, *arguments, env=None, cwd=None):
             env=os.environ | (env or {}),
             cwd=cwd,
         )
-        server = ServerProcess(process, Path(log.name))
+    return ServerProcess(process, log_file)
+
+
+@contextmanager
+def serving(app=DEMO, *arguments, env=None, cwd=None):
+    """`toolwire serve` on a free loopback port."""
+    with tempfile.NamedTemporaryFile() as log:
+        server = launch(app, *arguments, log_file=Path(log.name), env=env, cwd=cwd)
         try:
-            deadline = time.monotonic() + 90
-            while not (match := re.search(r"Serving \S+ on ([\w.:\[\]]+)", server.log)):
-                assert process.poll() is None, server.log
-                assert time.monotonic() < deadline, server.log
-                time.sleep(0.02)
-            server.address = match[1]
+            server.wait_until_serving()
             yield server
         finally:
-            process.kill()
-            process.wait()
+            server.kill()
