@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo serve test test-all test-live soak lint format generate check-generated lock
+.PHONY: demo serve test test-all test-live soak crash lint format generate check-generated lock
 
 demo: .venv/.runtime  ## Serve the demo app, call a tool, stream a run and print its trace.
 	$(BIN)/toolwire demo
@@ -21,6 +21,9 @@ test-live: .venv/.dev  ## Slow tests against real programs. They install what th
 
 soak: .venv/.dev  ## Over 100,000 calls and 2,000 runs, then a check for leaks. Linux only.
 	$(BIN)/python -m tests.soak
+
+crash: .venv/.dev  ## Kill, freeze and restart servers and databases under stored runs. Takes ARGS.
+	$(BIN)/python -m tests.crash $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

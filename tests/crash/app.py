@@ -1,0 +1,74 @@
+"""The app under test. It keeps no state, so any process can go on with any run."""
+
+import asyncio
+import json
+import os
+from pathlib import Path
+
+from tests.crash.ledger import Ledger
+from tests.crash.plans import Plan, answer
+from toolwire import Agent, App, ToolContext, tool
+from toolwire.models import (
+    AssistantMessage,
+    Model,
+    ModelReply,
+    ToolCall,
+    ToolResult,
+    Usage,
+    UserMessage,
+)
+
+ledger = Ledger(Path(os.environ["CRASH_LEDGER"]))
+
+
+class PlanFollower(Model):
+    """Makes the calls that the input plans, turn by turn, and then reports their outcomes."""
+
+    async def respond(self, request, on_text):
+        messages = request.messages
+        inputs = [i for i, message in enumerate(messages) if isinstance(message, UserMessage)]
+        *earlier, plan = (Plan.from_json(messages[i].text) for i in inputs)
+        since = messages[inputs[-1] :]
+        turn = sum(isinstance(message, AssistantMessage) for message in since)
+        if turn < len(plan.turns):
+            text = f"Turn {turn + 1}."
+            calls = [ToolCall(c.tool, json.dumps(c.arguments), c.order) for c in plan.turns[turn]]
+        else:
+            outcomes = [outcome_of(message) for message in since if isinstance(message, ToolResult)]
+            text, calls = answer(plan.name, [each.name for each in earlier], outcomes), []
+
+        with ledger.step("model", plan=plan.name):
+            await on_text(text[:4])
+            await asyncio.sleep(0.1)
+            await on_text(text[4:])
+        return ModelReply(message=AssistantMessage(text, tuple(calls)), usage=Usage(10, 1))
+
+
+def outcome_of(result):
+    content = json.loads(result.content)
+    return content["error"]["code"] if result.is_error else content["result"]
+
+
+def make_tool(name, **options):
+    @tool(name=name, description=f"Does the {name}.", **options)
+    async def work(order: str, seconds: float, context: ToolContext) -> str:
+        # The effect comes first, so a call that begins twice is always seen.
+        ids = {"call_id": context.call_id, "key": context.idempotency_key}
+        with ledger.step("effect", order=order, **ids):
+            for fraction in (0, 0.5):
+                context.report_progress("Working.", fraction)
+                await asyncio.sleep(seconds / 2)
+        return f"{name} {order}"
+
+    return work
+
+
+charge = make_tool("charge")
+tools = [
+    charge,
+    make_tool("look", read_only=True),
+    make_tool("label", idempotent=True),
+    make_tool("refund", requires_approval=True),
+    Agent("delegate", "Follow the plan.", PlanFollower(), [charge]).as_tool(),
+]
+app = App("crash", agents=[Agent("clerk", "Follow the plan.", PlanFollower(), tools)])

@@ -1,0 +1,243 @@
+"""What must hold of a history. Each check yields one sentence for each thing that is wrong."""
+
+import json
+from collections import Counter, defaultdict
+
+from tests.crash.cluster import LEASE
+from tests.crash.history import is_final
+from tests.crash.plans import REPEATABLE, answer
+from tests.support import bodies, kinds
+from toolwire_client import v1
+
+MAX_ATTEMPTS = 3
+# A takeover that a fault sets off can still cut a call this long after the repair.
+AFTERMATH_SECONDS = LEASE + 5
+# The events that one call may have, in order, leaving out its progress.
+CALL_STORIES = [
+    ["started", "completed"],
+    ["started", "failed"],
+    ["started", "waiting", "failed"],
+    ["started", "waiting", "resolved", "completed"],
+    ["started", "waiting", "resolved", "failed"],
+]
+REFUSALS = {"deny": "ToolCallDenied", "fail": "ToolExecutionFailed", "ignore": "RunCancelled"}
+
+
+def lost_runs(history):
+    for run in history.runs:
+        if run.went_missing:
+            yield f"{run} was acknowledged, and later not found."
+        elif run.run_id and history.listed is not None:
+            if run.stored is None:
+                yield f"{run} was acknowledged, but is not stored."
+            elif run.run_id not in history.listed:
+                yield f"{run} is missing from ListRuns."
+
+
+def stuck_runs(history):
+    if history.listed is None:
+        return
+    for run in history.runs:
+        if not run.run_id:
+            yield f"{run} could not be started."
+        elif run.stored and not run.final:
+            yield f"{run} has no final event. It ends with {kinds(run.events[-3:])}."
+        elif run.stored and not run.caller_finished:
+            yield f"{run} ended, but its caller still waits, after event {len(run.watched)}."
+
+
+def event_faults(history):
+    for run in history.runs:
+        if not run.stored:
+            continue
+        sequences = [event.sequence for event in run.events]
+        if sequences != list(range(1, run.stored.last_sequence + 1)):
+            yield f"{run} has the sequences {sequences}, not 1 to {run.stored.last_sequence}."
+        if run.watched != (run.events if run.caller_finished else run.events[: len(run.watched)]):
+            yield f"{run} replays other events than its watcher saw."
+        turns = [(turn.turn, turn.attempt) for turn in bodies(run.events, "turn_started")]
+        if turns != sorted(set(turns)):
+            yield f"{run} has turns and attempts that repeat or go back: {turns}."
+        if run.final:
+            yield from _faults_of_ended_run(run)
+
+
+def _faults_of_ended_run(run):
+    names = kinds(run.events)
+    inner = [name for name in names[1:-1] if name.startswith("run_")]
+    if names[0] != "run_started" or inner or not is_final(run.events[-1]):
+        yield f"{run} does not have one first and one final event, at its ends: {names}."
+    for call_id, events in _events_by_call(run).items():
+        told = [name.removeprefix("tool_call_") for name in kinds(events)]
+        story = [name for name in told if name != "progress"]
+        if story not in CALL_STORIES or "progress" in (told[0], told[-1]):
+            yield f"{run} has the events {told} for {call_id}."
+    ending = _state_of(run.final), run.final.run_completed.text, run.final.run_failed.error.code
+    for method, reply in {"GetRun": run.stored, "CancelRun": run.cancel_reply}.items():
+        if reply and ((reply.state, reply.text, reply.error.code) != ending or reply.pending_calls):
+            state = v1.RunState.Name(reply.state)
+            yield f"{run} has a final event that disagrees with {method}, which gave {state}."
+
+
+def effect_faults(history):
+    effects, approved = defaultdict(list), set()
+    for entry in history.ledger:
+        if entry["kind"] == "approval":
+            approved.add(entry["order"])
+        elif entry["kind"] == "effect":
+            effects[entry["order"]].append(entry | {"approved": entry["order"] in approved})
+
+    for run in history.runs:
+        closed = {call.order: end for call, _, end in _closed_calls(run) if call}
+        for call in run.plan.calls:
+            ran, name = effects[call.order], f"{run}: {call.tool} {call.order}"
+            if len(ran) > (MAX_ATTEMPTS if call.tool in REPEATABLE else 1):
+                yield f"{name} ran {len(ran)} times."
+            elif len({(effect["call_id"], effect["key"]) for effect in ran}) > 1:
+                yield f"{name} ran again with another call id or idempotency key."
+            if call.tool == "refund" and not all(effect["approved"] for effect in ran):
+                yield f"{name} ran without approval."
+            if call.order in closed:
+                completed = closed[call.order].HasField("tool_call_completed")
+                if completed and not ran and call.tool != "ask":
+                    yield f"{name} completed, but had no effect."
+            elif ran and run.final:
+                yield f"{name} ran, but the run's events do not show it."
+
+
+def repeated_starts(history):
+    for run in history.runs:
+        if len(set(run.run_ids)) > 1:
+            yield f"{run} was started more than once by one request id: {run.run_ids}."
+    # A start whose reply never came explains one run that no caller knows.
+    unanswered = sum(not run.run_id for run in history.runs)
+    known = {run_id for run in history.runs for run_id in run.run_ids}
+    for run_id in [each for each in history.listed or [] if each not in known][unanswered:]:
+        yield f"{run_id} is stored, but no StartRun returned it."
+
+
+def wrong_answers(history):
+    times_run = Counter(entry["order"] for entry in history.ledger if entry["kind"] == "effect")
+    for run in history.runs:
+        if not run.final:
+            continue
+        cancelled = _state_of(run.final) == v1.RunState.RUN_STATE_CANCELLED
+        outcomes = {}
+        for call, start, end in _closed_calls(run):
+            if call is None or call.order in outcomes:
+                yield f"{run} made a call beyond its plan: {start.tool_call_started.call_id}."
+                continue
+            outcome = outcomes[call.order] = _outcome_of(end)
+            allowed = {REFUSALS.get(call.reply, call.result)}
+            if cancelled:
+                allowed.add("RunCancelled")
+            if _may_be_unknown(call, times_run[call.order], _faults_during(history, start, end)):
+                allowed.add("ToolOutcomeUnknown")
+            if outcome not in allowed:
+                yield f"{run}: {call.tool} {call.order} gave {outcome!r}, not {sorted(allowed)}."
+
+        if run.final.HasField("run_completed"):
+            yield from _faults_of_answer(run, outcomes)
+        elif not (cancelled and run.plan.cancel_at):
+            yield f"{run} failed with {run.final.run_failed.error.code}."
+
+
+def _may_be_unknown(call, times_run, faults):
+    """A fault can use up an attempt before its tool begins, so faults count as attempts too."""
+    if call.tool in REPEATABLE:
+        return max(times_run, faults) >= MAX_ATTEMPTS
+    return faults > 0 and call.reply not in ("answer", *REFUSALS)
+
+
+def _faults_during(history, start, end):
+    began, ended = (event.time.ToNanoseconds() / 1e9 for event in (start, end))
+    return sum(f.began <= ended and began <= f.repaired + AFTERMATH_SECONDS for f in history.faults)
+
+
+def _faults_of_answer(run, outcomes):
+    """The model must have been told what the events tell, about every planned call."""
+    plan, text = run.plan, run.final.run_completed.text
+    told = [outcomes.get(call.order, "no call") for call in plan.calls]
+    if text != (expected := answer(plan.name, plan.earlier, told)):
+        yield f"{run} answered {text!r}, not {expected!r}."
+    streamed = ""
+    for event in run.events:
+        streamed = "" if event.HasField("turn_started") else streamed + event.assistant_delta.text
+    if streamed != text:
+        yield f"{run} streamed {streamed!r}, but answered {text!r}."
+
+
+def conversation_faults(history):
+    for name, conversation in history.conversations.items():
+        runs = [run for run in history.runs if run.plan.conversation == name]
+        if not all(run.final for run in runs):
+            continue  # It is counted as a lost or stuck run.
+        subject = f"Conversation {name}, of {', '.join(run.run_id for run in runs)},"
+        inputs = [message.text for message in bodies(conversation.messages, "user")]
+        added = [
+            message
+            for run in runs
+            for message in (*run.final.run_completed.messages, *run.final.run_failed.messages)
+        ]
+        if inputs != [run.plan.to_json() for run in runs]:
+            yield f"{subject} has the turns {[json.loads(text)['name'] for text in inputs]}."
+        elif list(conversation.messages) != added:
+            yield f"{subject} has other messages than its runs' final events."
+        if conversation.HasField("active_run"):
+            yield f"{subject} is still held by {conversation.active_run.run_id}."
+
+
+def other_errors(history):
+    yield from history.errors
+    # A round that hits only idle servers is clean, and proves nothing.
+    landed = sum(fault.steps_under_way > 0 for fault in history.faults)
+    if landed * 2 < len(history.faults):
+        yield f"Only {landed} of {len(history.faults)} faults hit a server at work."
+
+
+CHECKS = {
+    "lost runs": lost_runs,
+    "stuck runs": stuck_runs,
+    "event gaps or differences": event_faults,
+    "repeated, forbidden or missing effects": effect_faults,
+    "repeated starts": repeated_starts,
+    "wrong answers": wrong_answers,
+    "wrong conversations": conversation_faults,
+    "other errors": other_errors,
+}
+
+
+def check(history):
+    """What each check found, by its name."""
+    return {name: list(find(history)) for name, find in CHECKS.items()}
+
+
+def _outcome_of(event):
+    """A closed call's result or error code, as the model reports it."""
+    if event.HasField("tool_call_failed"):
+        return event.tool_call_failed.error.code
+    return json.loads(event.tool_call_completed.output_json).get("result")
+
+
+def _state_of(final):
+    if final.HasField("run_completed"):
+        return v1.RunState.RUN_STATE_COMPLETED
+    if final.run_failed.error.code == "RunCancelled":
+        return v1.RunState.RUN_STATE_CANCELLED
+    return v1.RunState.RUN_STATE_FAILED
+
+
+def _events_by_call(run):
+    by_call = defaultdict(list)
+    for event, kind in zip(run.events, kinds(run.events), strict=True):
+        if kind.startswith("tool_call_"):
+            by_call[getattr(event, kind).call_id].append(event)
+    return by_call
+
+
+def _closed_calls(run):
+    """Yields the planned call, if any, and the first and last event of each call that ended."""
+    for start, *rest in _events_by_call(run).values():
+        ends = [e for e in rest if kinds([e])[0] in ("tool_call_completed", "tool_call_failed")]
+        if start.HasField("tool_call_started") and ends:
+            yield run.plan.call_with(start.tool_call_started.arguments_json), start, ends[0]

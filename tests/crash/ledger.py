@@ -1,0 +1,43 @@
+"""An append-only file that the servers and the callers share. It outlives any process."""
+
+import json
+import os
+from contextlib import contextmanager
+
+
+class Ledger:
+    def __init__(self, file):
+        self._file = file
+        self._entries = []
+        self._bytes_read = 0
+        file.touch()
+
+    def add(self, kind, **facts):
+        line = json.dumps({"kind": kind, "pid": os.getpid(), **facts}) + "\n"
+        # One write to a file in append mode is not mixed with another process's.
+        with self._file.open("ab", buffering=0) as file:
+            file.write(line.encode())
+
+    @contextmanager
+    def step(self, kind, **facts):
+        """Records a model turn or a tool call as it begins, and again when it ends."""
+        self.add(kind, **facts)
+        try:
+            yield
+        finally:
+            self.add("end")
+
+    def entries(self):
+        with self._file.open("rb") as file:
+            file.seek(self._bytes_read)
+            for line in file:
+                if not line.endswith(b"\n"):
+                    break
+                self._entries.append(json.loads(line))
+                self._bytes_read += len(line)
+        return self._entries
+
+    def steps_under_way(self, pids):
+        """How many model turns and tool calls these processes have begun and not ended."""
+        change = {"model": 1, "effect": 1, "end": -1}
+        return sum(change.get(e["kind"], 0) for e in self.entries() if e["pid"] in pids)
