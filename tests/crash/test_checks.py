@@ -1,0 +1,217 @@
+"""Each check passes a sound history, and counts each way of spoiling it."""
+
+import json
+import random
+
+import pytest
+
+from tests.crash.checks import check
+from tests.crash.history import Fault, History, RunRecord
+from tests.crash.ledger import Ledger
+from tests.crash.plans import Call, Plan, answer, draw_job
+from toolwire_client import v1
+
+State = v1.RunState
+CALLS = [
+    Call("charge", "charge"),
+    Call("look", "look"),
+    Call("refund", "approved", reply="approve"),
+    Call("refund", "denied", reply="deny"),
+]
+# Every event is at time 0, so this fault overlaps every call.
+FAULT = Fault("SIGKILL", 0, began=-1, repaired=1, steps_under_way=1)
+LATER_FAULT = Fault("SIGKILL", 0, began=100, repaired=101, steps_under_way=1)
+
+
+def sound_history(**errors):
+    """One run of a conversation. A keyword gives the error that the call of that order ends in."""
+    errors = {"denied": "ToolCallDenied"} | errors
+    plan = Plan("plan", [CALLS], conversation="chat")
+    events = [{"run_started": {}}, {"turn_started": {"turn": 1, "attempt": 1}}]
+    for call in CALLS:
+        events += events_of_call(call, errors.get(call.order))
+    text = answer("plan", [], [errors.get(call.order) or call.result for call in CALLS])
+    messages = [{"user": {"text": plan.to_json()}}, {"assistant": {"text": text}}]
+    events += [
+        {"turn_started": {"turn": 2, "attempt": 1}},
+        {"assistant_delta": {"text": text}},
+        {"run_completed": {"text": text, "messages": messages}},
+    ]
+    stored = v1.Run(state=State.RUN_STATE_COMPLETED, text=text)
+    run = RunRecord(plan, ["run_1"], caller_finished=True, stored=stored)
+    store(run, [v1.RunEvent(**event) for event in events])
+    approval = {"kind": "approval", "order": "approved"}
+    return History(
+        runs=[run],
+        ledger=[effect("charge"), effect("look"), approval, effect("approved")],
+        listed=["run_1"],
+        conversations={"chat": v1.Conversation(messages=messages)},
+    )
+
+
+def events_of_call(call, error):
+    id = {"call_id": call.order}
+    yield {"tool_call_started": id | {"arguments_json": json.dumps(call.arguments)}}
+    if call.reply:
+        yield {"tool_call_waiting": id}
+        yield {"tool_call_resolved": id}
+    if error:
+        yield {"tool_call_failed": id | {"error": {"code": error}}}
+    else:
+        yield {"tool_call_completed": id | {"output_json": json.dumps({"result": call.result})}}
+
+
+def effect(order, key="key"):
+    return {"kind": "effect", "order": order, "call_id": order, "key": key}
+
+
+def store(run, events):
+    """Gives the run these events, numbered with no gap, and a watcher that saw them all."""
+    run.events, run.watched = [], []
+    for sequence, event in enumerate(events, 1):
+        for seen in (run.events, run.watched):
+            seen.append(v1.RunEvent.FromString(event.SerializeToString()))
+            seen[-1].sequence = sequence
+    run.stored.last_sequence = len(events)
+
+
+def insert(run, index, **event):
+    store(run, [*run.events[:index], v1.RunEvent(**event), *run.events[index:]])
+
+
+def remove(run, start, stop):
+    store(run, run.events[:start] + run.events[stop:])
+
+
+def fail(run, code):
+    store(run, [*run.events[:-1], v1.RunEvent(run_failed={"error": {"code": code}})])
+
+
+def change(target, **fields):
+    for name, value in fields.items():
+        setattr(target, name, value)
+
+
+def case(check_name, words, spoil):
+    return pytest.param(check_name, words, spoil, id=words)
+
+
+LOST, STUCK, EVENTS = "lost runs", "stuck runs", "event gaps or differences"
+EFFECTS, STARTS = "repeated, forbidden or missing effects", "repeated starts"
+ANSWERS, CONVERSATIONS, OTHER = "wrong answers", "wrong conversations", "other errors"
+CANCELLED = v1.Run(state=State.RUN_STATE_CANCELLED)
+CHARGE = {"call_id": "charge"}
+CHARGE_ENDS = CHARGE | {"output_json": '{"result": "charge charge"}'}
+
+# Each `spoil` takes the history and its run. Events 2 and 3, from 0, are those of the charge.
+SPOILED = [
+    case(LOST, "later not found", lambda h, r: change(r, went_missing=True)),
+    case(LOST, "is not stored", lambda h, r: change(r, stored=None, events=[])),
+    case(LOST, "missing from ListRuns", lambda h, r: h.listed.clear()),
+    case(STUCK, "could not be started", lambda h, r: h.runs.append(RunRecord(Plan("next")))),
+    case(STUCK, "no final event", lambda h, r: store(r, r.events[:-1])),
+    case(STUCK, "caller still waits", lambda h, r: change(r, caller_finished=False)),
+    case(EVENTS, "sequences [1, 3,", lambda h, r: r.events.pop(1)),
+    case(EVENTS, "sequences [1, 1,", lambda h, r: r.events.insert(0, r.events[0])),
+    case(EVENTS, "not 1 to 99", lambda h, r: change(r.stored, last_sequence=99)),
+    case(EVENTS, "replays other events", lambda h, r: r.watched.pop()),
+    case(EVENTS, "than its watcher saw", lambda h, r: change(r.watched[1].time, seconds=5)),
+    case(EVENTS, "repeat or go back", lambda h, r: insert(r, 4, turn_started={"turn": 1})),
+    case(EVENTS, "one first", lambda h, r: remove(r, 0, 1)),
+    case(EVENTS, "one final event", lambda h, r: store(r, r.events + r.events[-1:])),
+    case(EVENTS, "at its ends", lambda h, r: insert(r, 99, assistant_delta={})),
+    case(EVENTS, "['started'] for charge", lambda h, r: remove(r, 3, 4)),
+    case(EVENTS, "['completed'] for charge", lambda h, r: remove(r, 2, 3)),
+    case(EVENTS, "'completed', 'comp", lambda h, r: insert(r, 4, tool_call_completed=CHARGE_ENDS)),
+    case(EVENTS, "'completed', 'progress'", lambda h, r: insert(r, 4, tool_call_progress=CHARGE)),
+    case(EVENTS, "with GetRun", lambda h, r: change(r.stored, state=State.RUN_STATE_RUNNING)),
+    case(EVENTS, "disagrees with GetRun", lambda h, r: r.stored.pending_calls.add()),
+    case(EVENTS, "with CancelRun", lambda h, r: change(r, cancel_reply=CANCELLED)),
+    case(EFFECTS, "charge ran 2 times", lambda h, r: h.ledger.append(effect("charge"))),
+    case(EFFECTS, "look ran 4 times", lambda h, r: h.ledger.extend([effect("look")] * 3)),
+    case(EFFECTS, "idempotency key", lambda h, r: h.ledger.append(effect("look", "other"))),
+    case(EFFECTS, "denied ran without approval", lambda h, r: h.ledger.append(effect("denied"))),
+    case(EFFECTS, "approved ran without approval", lambda h, r: h.ledger.reverse()),
+    case(EFFECTS, "had no effect", lambda h, r: h.ledger.remove(effect("charge"))),
+    case(EFFECTS, "events do not show it", lambda h, r: remove(r, 2, 4)),
+    case(STARTS, "more than once", lambda h, r: r.run_ids.append("run_2")),
+    case(STARTS, "no StartRun returned it", lambda h, r: h.listed.append("run_2")),
+    case(ANSWERS, "beyond its plan", lambda h, r: change(r.plan, turns=[CALLS[1:]])),
+    case(ANSWERS, "got [no call", lambda h, r: remove(r, 2, 4)),
+    case(ANSWERS, "answered 'Hi'", lambda h, r: change(r.final.run_completed, text="Hi")),
+    case(ANSWERS, "not 'plan after [first]", lambda h, r: r.plan.earlier.append("first")),
+    case(ANSWERS, "streamed", lambda h, r: insert(r, -1, assistant_delta={"text": "Again."})),
+    case(ANSWERS, "failed with Internal", lambda h, r: fail(r, "Internal")),
+    case(ANSWERS, "failed with RunCancelled", lambda h, r: fail(r, "RunCancelled")),
+    case(CONVERSATIONS, "turns []", lambda h, r: chat(h).ClearField("messages")),
+    case(CONVERSATIONS, "['plan', 'plan']", lambda h, r: chat(h).MergeFrom(sound_chat())),
+    case(CONVERSATIONS, "other messages", lambda h, r: chat(h).messages.pop()),
+    case(CONVERSATIONS, "still held", lambda h, r: change(chat(h).active_run, run_id="run_1")),
+    case(OTHER, "Internal", lambda h, r: h.errors.append("Internal")),
+    case(OTHER, "Only 0 of 1", lambda h, r: h.faults.append(Fault("SIGKILL", 0, 0, 1, 0))),
+]
+
+
+def chat(history):
+    return history.conversations["chat"]
+
+
+def sound_chat():
+    return chat(sound_history())
+
+
+def failed_checks(history):
+    return [name for name, found in check(history).items() if found]
+
+
+def test_sound_history_passes():
+    assert failed_checks(sound_history()) == []
+
+
+@pytest.mark.parametrize(("check_name", "words", "spoil"), SPOILED)
+def test_spoiled_history_is_counted(check_name, words, spoil):
+    history = sound_history()
+    spoil(history, history.runs[0])
+    assert words in "\n".join(check(history)[check_name])
+
+
+def test_every_check_has_a_history_that_fails_it():
+    assert {each.values[0] for each in SPOILED} == check(sound_history()).keys()
+
+
+@pytest.mark.parametrize(
+    ("errors", "faults", "is_wrong"),
+    [
+        ({"charge": "ToolOutcomeUnknown"}, [FAULT], False),
+        ({"charge": "ToolOutcomeUnknown"}, [LATER_FAULT], True),
+        ({"charge": "ToolExecutionFailed"}, [FAULT], True),
+        ({"charge": "RunCancelled"}, [FAULT], True),
+        ({"look": "ToolOutcomeUnknown"}, [FAULT] * 3, False),
+        ({"look": "ToolOutcomeUnknown"}, [FAULT] * 2, True),
+        ({"denied": "ToolOutcomeUnknown"}, [FAULT], True),
+        ({"approved": "ToolCallDenied"}, [FAULT], True),
+    ],
+)
+def test_faults_excuse_only_an_unknown_outcome_of_a_call_that_they_cut(errors, faults, is_wrong):
+    history = sound_history(**errors)
+    history.faults = faults
+    assert failed_checks(history) == ([ANSWERS] if is_wrong else [])
+
+
+def test_repeatable_tool_may_run_three_times():
+    history = sound_history()
+    history.ledger += [effect("look")] * 2
+    assert failed_checks(history) == []
+
+
+def test_seed_fixes_the_plans():
+    first, again, other = (draw_job(random.Random(seed), "job") for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_ledger_counts_the_steps_under_way_in_a_process(tmp_path):
+    writer, reader = Ledger(tmp_path / "ledger"), Ledger(tmp_path / "ledger")
+    with writer.step("effect", order="1"):
+        pid = reader.entries()[0]["pid"]
+        assert (reader.steps_under_way({pid}), reader.steps_under_way({pid + 1})) == (1, 0)
+    assert reader.steps_under_way({pid}) == 0
