@@ -30,6 +30,7 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/buf lint protos
+	$(BIN)/buf breaking protos --against tests/released/protos.binpb
 	$(BIN)/buf format --diff --exit-code protos
 
 format: .venv/.dev
