@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from google.protobuf.descriptor import ServiceDescriptor
 from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
 
 from toolwire.app import App, define_app
 from toolwire.auth import ANONYMOUS, Principal
@@ -72,22 +73,23 @@ class TestClient(AsyncCalls):
         self._routes = _Routes()
         await self._runtime.__aexit__(*details)
 
-    async def _unary(self, request: Message, options: CallOptions) -> Any:
+    async def _unary(self, path: str, request: bytes, options: CallOptions) -> bytes:
         caller = self._caller(options)
         async with _as_a_client_sees_it(caller):
-            return await self._routes.handler_for(request)(request, caller)
+            response: Message = await self._routes.start(path, request, caller)
+        return response.SerializeToString()
 
     async def _stream(
-        self, request: Message, options: CallOptions
-    ) -> AsyncGenerator[v1.RunEvent, None]:
+        self, path: str, request: bytes, options: CallOptions
+    ) -> AsyncGenerator[bytes, None]:
         caller = self._caller(options)
-        async with aclosing(self._routes.handler_for(request)(request, caller)) as events:
+        async with aclosing(self._routes.start(path, request, caller)) as events:
             while True:
                 async with _as_a_client_sees_it(caller):
                     event = await anext(events, None)
                 if event is None:
                     return
-                yield event
+                yield event.SerializeToString()
 
     def _caller(self, options: CallOptions) -> Caller:
         return Caller(
@@ -99,15 +101,19 @@ class TestClient(AsyncCalls):
 
 class _Routes:
     def __init__(self) -> None:
-        self._handlers: dict[str, Handler] = {}
+        self._handlers: dict[str, tuple[type[Message], Handler]] = {}
 
     def add(self, service: ServiceDescriptor, handlers: Mapping[str, Handler]) -> None:
-        self._handlers |= {m.input_type.full_name: handlers[m.name] for m in service.methods}
+        for method in service.methods:
+            request_type = GetMessageClass(method.input_type)
+            path = f"/{service.full_name}/{method.name}"
+            self._handlers[path] = request_type, handlers[method.name]
 
-    def handler_for(self, request: Message) -> Handler:
+    def start(self, path: str, request: bytes, caller: Caller) -> Any:
         if not self._handlers:
             raise RuntimeError("Start the client first: async with TestClient(app) as client.")
-        return self._handlers[request.DESCRIPTOR.full_name]
+        request_type, handler = self._handlers[path]
+        return handler(request_type.FromString(request), caller)
 
 
 @asynccontextmanager

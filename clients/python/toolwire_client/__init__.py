@@ -1,8 +1,9 @@
 """The Python client of Toolwire. `v1` holds the wire messages that it takes and returns."""
 
 from toolwire_client import v1
-from toolwire_client._async import AsyncClient, AsyncRun
-from toolwire_client._sync import Client, Run
+from toolwire_client._async import AsyncClient
+from toolwire_client._runs import AsyncRun, Run
+from toolwire_client._sync import Client
 from toolwire_client.errors import (
     AgentNotFound,
     Cancelled,

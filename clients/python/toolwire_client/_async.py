@@ -1,245 +1,20 @@
-"""The asyncio client."""
+"""The asyncio client, and the base of one that needs no network."""
 
-import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
-from contextlib import aclosing, asynccontextmanager
+from abc import abstractmethod
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from typing import Any, Self, Unpack
 
 import grpc
 from google.protobuf.message import Message
 
-from toolwire_client import _shared, v1
-from toolwire_client._shared import Arguments, CallOptions, Output, StubT
-from toolwire_client._watch import Watch
-from toolwire_client.errors import Overloaded, ToolwireError, Unavailable, from_rpc_error
+from toolwire_client import _shared
+from toolwire_client._calls import Calls
+from toolwire_client._shared import CallOptions, Method
+from toolwire_client.errors import from_rpc_error
 
 
-class AsyncRun(_shared.RunState):
-    """A run's events. A failed run ends with a `run_failed` event; only `result` raises for it."""
-
-    def __init__(
-        self, events: AsyncIterator[v1.RunEvent], ending: AsyncIterator[v1.RunEvent] | None = None
-    ) -> None:
-        super().__init__()
-        self._events = events
-        # A watch that starts after the final event gets none, so `result` asks for it again.
-        self._ending = ending
-
-    def __aiter__(self) -> Self:
-        return self
-
-    async def __anext__(self) -> v1.RunEvent:
-        return self._note(await anext(self._events))
-
-    async def result(self) -> v1.RunCompleted:
-        """Reads to the end, and returns the answer or raises the run's error."""
-        async for _ in self:
-            pass
-        if self._final is None and self._ending:
-            async for event in self._ending:
-                self._note(event)
-        return self._result()
-
-
-class AsyncCalls:
-    """The calls of an async client, over whatever carries them."""
-
-    _defaults: CallOptions = CallOptions()
-    _closed = False
-
-    async def _unary(self, request: Message, options: CallOptions) -> Any:
-        raise NotImplementedError
-
-    def _stream(self, request: Message, options: CallOptions) -> AsyncGenerator[v1.RunEvent, None]:
-        raise NotImplementedError
-
-    async def list_tools(self, *, agent: str = "", **options: Unpack[CallOptions]) -> list[v1.Tool]:
-        return [t async for t in self._list(v1.ListToolsRequest(agent=agent), "tools", options)]
-
-    async def list_agents(self, **options: Unpack[CallOptions]) -> list[v1.Agent]:
-        return [a async for a in self._list(v1.ListAgentsRequest(), "agents", options)]
-
-    async def get_tool(self, name: str, **options: Unpack[CallOptions]) -> v1.Tool:
-        tool: v1.Tool = await self._unary(v1.GetToolRequest(name=name), options)
-        return tool
-
-    async def invoke(
-        self,
-        name: str,
-        arguments: Arguments = None,
-        *,
-        agent: str = "",
-        **options: Unpack[CallOptions],
-    ) -> Output:
-        """Calls a tool with a dict, a model, a dataclass or JSON text."""
-        request = _shared.invoke_request(name, arguments, agent)
-        return _shared.output_of(await self._unary(request, options))
-
-    async def invoke_batch(
-        self, calls: Iterable[tuple[str, Arguments]], **options: Unpack[CallOptions]
-    ) -> list[Output | ToolwireError]:
-        """Returns each call's output or its error, in order."""
-        return _shared.outcomes_of(await self._unary(_shared.batch_request(calls), options))
-
-    @asynccontextmanager
-    async def run(
-        self,
-        agent: str,
-        input: str,
-        *,
-        history: Iterable[v1.Message] = (),
-        limits: v1.RunLimits | None = None,
-        **options: Unpack[CallOptions],
-    ) -> AsyncIterator[AsyncRun]:
-        """Streams a run, which starts at the first read. Leaving the block cancels it."""
-        request = v1.RunAgentRequest(agent=agent, input=input, history=history, limits=limits)
-        async with aclosing(self._stream(request, options)) as events:
-            yield AsyncRun(events)
-
-    async def start_run(
-        self,
-        agent: str,
-        input: str,
-        *,
-        conversation_id: str = "",
-        request_id: str = "",
-        client_tools: Iterable[v1.ClientTool] = (),
-        limits: v1.RunLimits | None = None,
-        **options: Unpack[CallOptions],
-    ) -> v1.Run:
-        """Stores a run and returns at once. With a `request_id` it is safe to repeat."""
-        request = v1.StartRunRequest(
-            agent=agent,
-            input=input,
-            conversation_id=conversation_id,
-            request_id=request_id,
-            client_tools=client_tools,
-            limits=limits,
-        )
-        return await self._stored(request, options)
-
-    @asynccontextmanager
-    async def watch_run(
-        self, run_id: str, *, after_sequence: int = 0, **options: Unpack[CallOptions]
-    ) -> AsyncIterator[AsyncRun]:
-        """Streams a stored run's events. Leaving the block ends the watch, and the run goes on.
-
-        After `Unavailable` or `Overloaded` it connects again, with no gap or repeat, until its
-        `timeout` passes.
-        """
-        options = self._defaults | options
-        events = self._follow(Watch(run_id, after_sequence, options))
-        ending = self._follow(Watch(run_id, max(after_sequence - 1, 0), options))
-        async with aclosing(events), aclosing(ending):
-            yield AsyncRun(events, ending)
-
-    async def get_run(self, run_id: str, **options: Unpack[CallOptions]) -> v1.Run:
-        return await self._stored(v1.GetRunRequest(run_id=run_id), options)
-
-    def list_runs(
-        self,
-        *,
-        state: v1.RunState | str | None = None,
-        agent: str = "",
-        conversation_id: str = "",
-        resolvable: bool = False,
-        page_size: int = 0,
-        **options: Unpack[CallOptions],
-    ) -> AsyncIterator[v1.Run]:
-        """Yields the runs that pass every filter, newest first. It fetches pages as it is read."""
-        request = v1.ListRunsRequest(
-            state=state,
-            agent=agent,
-            conversation_id=conversation_id,
-            resolvable=resolvable,
-            page_size=page_size,
-        )
-        return self._list(request, "runs", options)
-
-    async def cancel_run(self, run_id: str, **options: Unpack[CallOptions]) -> v1.Run:
-        """Ends a stored run, and returns it as it ended."""
-        return await self._stored(v1.CancelRunRequest(run_id=run_id), options)
-
-    async def approve_call(
-        self, run_id: str, call_id: str, **options: Unpack[CallOptions]
-    ) -> v1.Run:
-        """Lets a call that waits for approval run."""
-        return await self._resolve(run_id, call_id, options, approve=v1.Approval())
-
-    async def deny_call(
-        self, run_id: str, call_id: str, message: str = "", **options: Unpack[CallOptions]
-    ) -> v1.Run:
-        """Refuses a waiting call. The model reads the message."""
-        return await self._resolve(run_id, call_id, options, deny=v1.Denial(message=message))
-
-    async def answer_call(
-        self, run_id: str, call_id: str, output: object, **options: Unpack[CallOptions]
-    ) -> v1.Run:
-        """Gives the output of a client's tool: a dict, a model, a dataclass or JSON text."""
-        return await self._resolve(run_id, call_id, options, output_json=_shared.json_of(output))
-
-    async def fail_call(
-        self,
-        run_id: str,
-        call_id: str,
-        message: str,
-        *,
-        reason: str = "",
-        **options: Unpack[CallOptions],
-    ) -> v1.Run:
-        """Tells the model why a client's tool failed. `reason` is in upper snake case."""
-        error = v1.Error(message=message, reason=reason)
-        return await self._resolve(run_id, call_id, options, error=error)
-
-    async def get_conversation(
-        self, conversation_id: str, **options: Unpack[CallOptions]
-    ) -> v1.Conversation:
-        request = v1.GetConversationRequest(conversation_id=conversation_id)
-        conversation: v1.Conversation = await self._unary(request, options)
-        return conversation
-
-    async def delete_conversation(
-        self, conversation_id: str, **options: Unpack[CallOptions]
-    ) -> None:
-        """Deletes a conversation and its runs."""
-        await self._unary(v1.DeleteConversationRequest(conversation_id=conversation_id), options)
-
-    async def _stored(self, request: Message, options: CallOptions) -> v1.Run:
-        run: v1.Run = await self._unary(request, options)
-        return run
-
-    async def _resolve(
-        self, run_id: str, call_id: str, options: CallOptions, **answer: Any
-    ) -> v1.Run:
-        request = v1.ResolveToolCallRequest(run_id=run_id, call_id=call_id, **answer)
-        return await self._stored(request, options)
-
-    async def _follow(self, watch: Watch) -> AsyncGenerator[v1.RunEvent, None]:
-        while not self._closed:
-            try:
-                async with aclosing(self._stream(*watch.attempt())) as events:
-                    async for event in events:
-                        watch.advance(event)
-                        yield event
-                return
-            except (Unavailable, Overloaded) as failure:
-                if watch.has_ended:
-                    return
-                pause = watch.pause_after(failure)
-            await asyncio.sleep(pause)
-        raise _shared.cancelled("The client was closed.")
-
-    async def _list(self, request: Any, field: str, options: CallOptions) -> AsyncIterator[Any]:
-        while True:
-            response = await self._unary(request, options)
-            for item in getattr(response, field):
-                yield item
-            request.page_token = response.next_page_token
-            if not request.page_token:
-                return
-
-
-class AsyncClient(AsyncCalls):
+class AsyncClient(Calls):
     """`Client`, for asyncio."""
 
     def __init__(
@@ -262,33 +37,48 @@ class AsyncClient(AsyncCalls):
         self._closed = True
         await self.channel.close()
 
-    def typed(self, stub: Callable[[Any], StubT]) -> StubT:
-        """Builds the generated stub of an app's typed service.
-
-        Its methods take a request and the options of `invoke`, and raise the same exceptions.
-        """
-        return stub(_shared.StubChannel(self.channel, self._typed))
-
-    async def _typed(self, rpc: Any, request: Message, options: CallOptions) -> Any:
+    async def _send(self, method: Method, request: Message, options: CallOptions) -> Any:
         try:
-            return await _shared.send(rpc, request, self._defaults | options)
+            return await method.start(self.channel.unary_unary, request, options)
         except grpc.RpcError as error:
             raise from_rpc_error(error) from None
 
-    async def _unary(self, request: Message, options: CallOptions) -> Any:
+    async def _receive(
+        self, method: Method, request: Message, options: CallOptions
+    ) -> AsyncGenerator[Any, None]:
+        call = method.start(self.channel.unary_stream, request, options)
         try:
-            return await _shared.start(self.channel, request, self._defaults, options)
-        except grpc.RpcError as error:
-            raise from_rpc_error(error) from None
-
-    async def _stream(
-        self, request: Message, options: CallOptions
-    ) -> AsyncGenerator[v1.RunEvent, None]:
-        call = _shared.start(self.channel, request, self._defaults, options)
-        try:
-            async for event in call:
-                yield event
+            async for response in call:
+                yield response
         except grpc.RpcError as error:
             raise from_rpc_error(error) from None
         finally:
             call.cancel()
+
+
+class AsyncCalls(Calls):
+    """The calls of `AsyncClient`, over anything that carries bytes.
+
+    `AsyncClient` leaves the encoding to gRPC, so that a channel's interceptors see messages.
+    """
+
+    @abstractmethod
+    async def _unary(self, path: str, request: bytes, options: CallOptions) -> bytes:
+        """Makes a unary RPC with merged and checked options. Raises only `ToolwireError`."""
+
+    @abstractmethod
+    def _stream(
+        self, path: str, request: bytes, options: CallOptions
+    ) -> AsyncGenerator[bytes, None]:
+        """As `_unary`, for an RPC that streams its responses. Closing the generator cancels it."""
+
+    async def _send(self, method: Method, request: Message, options: CallOptions) -> Any:
+        return method.parse(await self._unary(method.path, method.serialize(request), options))
+
+    async def _receive(
+        self, method: Method, request: Message, options: CallOptions
+    ) -> AsyncGenerator[Any, None]:
+        responses = self._stream(method.path, method.serialize(request), options)
+        async with aclosing(responses):
+            async for response in responses:
+                yield method.parse(response)

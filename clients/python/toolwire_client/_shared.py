@@ -1,12 +1,12 @@
-"""All that the two clients do, apart from waiting."""
+"""What an RPC is made of, whoever sends it: its options, its method and its channel."""
 
-import json
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Protocol, TypedDict, TypeVar, Unpack
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypedDict, TypeVar, Unpack
 
 import grpc
-import pydantic_core
 from google.protobuf import message_factory
+from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 from opentelemetry import propagate
 
@@ -15,17 +15,7 @@ from toolwire_client.v1 import agents_pb2, runs_pb2, tools_pb2
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 
-# A dict, a pydantic model, a dataclass, or JSON text to send as it is.
-Arguments = object
-Output = dict[str, Any]
 StubT = TypeVar("StubT")
-
-_METHODS = {
-    method.input_type.full_name: method
-    for module in (tools_pb2, agents_pb2, runs_pb2)
-    for service in module.DESCRIPTOR.services_by_name.values()
-    for method in service.methods
-}
 
 _CHANNEL_OPTIONS = (
     # Pings find a server that has frozen or vanished, which a quiet stream would wait on for ever.
@@ -47,59 +37,92 @@ class CallOptions(TypedDict, total=False):
     metadata: Mapping[str, str]
 
 
-class _Channel(Protocol):
-    def unary_unary(
-        self, method: str, request_serializer: Any, response_deserializer: Any
-    ) -> Any: ...
-    def unary_stream(
-        self, method: str, request_serializer: Any, response_deserializer: Any
-    ) -> Any: ...
+def merged(defaults: CallOptions, options: CallOptions) -> CallOptions:
+    """Lays a call's options over its client's."""
+    return defaults | options
 
 
-def start(channel: _Channel, request: Message, defaults: CallOptions, options: CallOptions) -> Any:
-    """Makes the RPC that takes this type of request."""
-    method = _METHODS[request.DESCRIPTOR.full_name]
-    rpc = (channel.unary_stream if method.server_streaming else channel.unary_unary)(
-        f"/{method.containing_service.full_name}/{method.name}",
-        type(request).SerializeToString,
-        message_factory.GetMessageClass(method.output_type).FromString,
-    )
-    return send(rpc, request, defaults | options)
-
-
-def send(rpc: Callable[..., Any], request: Message, options: CallOptions) -> Any:
+def check(options: CallOptions) -> None:
+    """Raises `TypeError` for a misspelt option, and `ValueError` for an unsendable token."""
     if unknown := options.keys() - CallOptions.__optional_keys__:
         raise TypeError(f"Unknown options: {', '.join(sorted(unknown))}.")
-    return rpc(request, timeout=options.get("timeout"), metadata=tuple(metadata(options).items()))
+    token = _token(options)
+    if not (token.isascii() and token.isprintable()):
+        # gRPC's own complaint would quote it.
+        raise ValueError("The token must be printable ASCII.")
+
+
+def metadata(options: CallOptions) -> dict[str, str]:
+    """The pairs to send: the current trace context, and what the options ask for."""
+    pairs: dict[str, str] = {}
+    propagate.inject(pairs)
+    return pairs | _headers(options)
+
+
+def _headers(options: CallOptions) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    if token := _token(options):
+        pairs["authorization"] = f"Bearer {token}"
+    if key := options.get("idempotency_key"):
+        pairs["idempotency-key"] = key
+    return pairs | {name.lower(): value for name, value in options.get("metadata", {}).items()}
+
+
+def _token(options: CallOptions) -> str:
+    return (options.get("token") or "").strip()
+
+
+@dataclass(frozen=True)
+class Method:
+    """An RPC's path, as in `/package.Service/Method`, and the codecs of its messages."""
+
+    path: str
+    serialize: Callable[[Any], bytes]
+    parse: Callable[[bytes], Any]
+
+    @staticmethod
+    def taking(request: Message) -> "Method":
+        """The method of Toolwire's own services that takes this type of request."""
+        return _METHODS[request.DESCRIPTOR.full_name]
+
+    def start(self, kind: Callable[..., Any], request: Message, options: CallOptions) -> Any:
+        """Starts the RPC. `kind` is a channel's `unary_unary` or `unary_stream`."""
+        rpc = kind(self.path, self.serialize, self.parse)
+        pairs = tuple(metadata(options).items())
+        return rpc(request, timeout=options.get("timeout"), metadata=pairs)
+
+
+def _method(descriptor: MethodDescriptor) -> Method:
+    return Method(
+        f"/{descriptor.containing_service.full_name}/{descriptor.name}",
+        message_factory.GetMessageClass(descriptor.input_type).SerializeToString,
+        message_factory.GetMessageClass(descriptor.output_type).FromString,
+    )
+
+
+_METHODS = {
+    method.input_type.full_name: _method(method)
+    for module in (tools_pb2, agents_pb2, runs_pb2)
+    for service in module.DESCRIPTOR.services_by_name.values()
+    for method in service.methods
+}
 
 
 class StubChannel:
     """Stands in for a generated stub's channel, so that `call` makes each of its RPCs."""
 
-    def __init__(self, channel: _Channel, call: Callable[[Any, Message, CallOptions], Any]) -> None:
-        self._channel = channel
+    def __init__(self, call: Callable[[Method, Message, CallOptions], Any]) -> None:
         self._call = call
 
-    def unary_unary(self, *method: Any, **codecs: Any) -> Callable[..., Any]:
-        rpc = self._channel.unary_unary(*method, **codecs)
+    def unary_unary(
+        self, path: str, request_serializer: Any, response_deserializer: Any, **hints: object
+    ) -> Callable[..., Any]:
+        method = Method(path, request_serializer, response_deserializer)
 
         def call(request: Message, **options: Unpack[CallOptions]) -> Any:
-            return self._call(rpc, request, options)
+            return self._call(method, request, options)
 
         return call
-
-
-def metadata(options: CallOptions) -> dict[str, str]:
-    pairs: dict[str, str] = {}
-    propagate.inject(pairs)
-    if token := (options.get("token") or "").strip():
-        if not (token.isascii() and token.isprintable()):
-            # gRPC's own complaint would quote it.
-            raise ValueError("The token must be printable ASCII.")
-        pairs["authorization"] = f"Bearer {token}"
-    if key := options.get("idempotency_key"):
-        pairs["idempotency-key"] = key
-    return pairs | {name.lower(): value for name, value in options.get("metadata", {}).items()}
 
 
 def open_channel(api: Any, address: str, tls: bool | grpc.ChannelCredentials) -> Any:
@@ -110,62 +133,5 @@ def open_channel(api: Any, address: str, tls: bool | grpc.ChannelCredentials) ->
     return api.secure_channel(address, credentials, _CHANNEL_OPTIONS)
 
 
-def json_of(value: object) -> str:
-    """A string is taken to be JSON already."""
-    return value if isinstance(value, str) else pydantic_core.to_json(value).decode()
-
-
-def invoke_request(name: str, arguments: Arguments, agent: str = "") -> v1.InvokeToolRequest:
-    text = "" if arguments is None else json_of(arguments)
-    return v1.InvokeToolRequest(name=name, arguments_json=text, agent=agent)
-
-
-def batch_request(calls: Iterable[tuple[str, Arguments]]) -> v1.BatchInvokeToolsRequest:
-    return v1.BatchInvokeToolsRequest(requests=[invoke_request(*call) for call in calls])
-
-
-def output_of(response: v1.InvokeToolResponse | v1.BatchResult) -> Output:
-    output: Output = json.loads(response.output_json)
-    return output
-
-
-def outcomes_of(response: v1.BatchInvokeToolsResponse) -> list[Output | errors.ToolwireError]:
-    return [
-        errors.from_message(result.error, result.call_id)
-        if result.HasField("error")
-        else output_of(result)
-        for result in response.results
-    ]
-
-
 def cancelled(message: str) -> errors.Cancelled:
     return errors.Cancelled(v1.Error(code="Cancelled", reason="CANCELLED", message=message))
-
-
-def is_final(event: v1.RunEvent) -> bool:
-    return event.WhichOneof("event") in ("run_completed", "run_failed")
-
-
-class RunState:
-    """What a run's reader remembers."""
-
-    def __init__(self) -> None:
-        self._final: v1.RunEvent | None = None
-
-    @property
-    def messages(self) -> list[v1.Message]:
-        """What the run added, once it has ended well or badly. Append it to the next `history`."""
-        final = self._final or v1.RunEvent()
-        return [*final.run_completed.messages, *final.run_failed.messages]
-
-    def _note(self, event: v1.RunEvent) -> v1.RunEvent:
-        if is_final(event):
-            self._final = event
-        return event
-
-    def _result(self) -> v1.RunCompleted:
-        if self._final is None:
-            raise cancelled("The run was left early.")
-        if self._final.HasField("run_failed"):
-            raise errors.from_message(self._final.run_failed.error)
-        return self._final.run_completed

@@ -1,0 +1,292 @@
+"""Every call of the Python clients, written once, as coroutines.
+
+`AsyncClient` inherits them. `Client` runs them over a transport that blocks.
+"""
+
+import asyncio
+import json
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
+from contextlib import aclosing, asynccontextmanager
+from typing import Any, Unpack
+
+import pydantic_core
+from google.protobuf.message import Message
+
+from toolwire_client import _shared, v1
+from toolwire_client._runs import AsyncRun, Watch
+from toolwire_client._shared import CallOptions, Method, StubT
+from toolwire_client.errors import Overloaded, ToolwireError, Unavailable, from_message
+
+# A dict, a pydantic model, a dataclass, or JSON text to send as it is.
+Arguments = object
+Output = dict[str, Any]
+
+
+class Calls(ABC):
+    """The calls of a client, over the transport that a subclass supplies.
+
+    A call may wait only through `_send`, `_receive` and `_pause`, since `Client` has no event loop.
+    """
+
+    _defaults: CallOptions = CallOptions()
+    _closed = False
+
+    @abstractmethod
+    async def _send(self, method: Method, request: Message, options: CallOptions) -> Any:
+        """Makes a unary RPC with merged and checked options. A failed RPC is a `ToolwireError`."""
+
+    @abstractmethod
+    def _receive(
+        self, method: Method, request: Message, options: CallOptions
+    ) -> AsyncGenerator[Any, None]:
+        """As `_send`, for an RPC that streams its responses. Closing the generator cancels it."""
+
+    async def _pause(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+    def typed(self, stub: Callable[[Any], StubT]) -> StubT:
+        """Builds the generated stub of an app's typed service.
+
+        Its methods take a request and the options of `invoke`, and raise the same exceptions.
+        """
+        return stub(_shared.StubChannel(self._call))
+
+    async def list_tools(self, *, agent: str = "", **options: Unpack[CallOptions]) -> list[v1.Tool]:
+        return [t async for t in self._list(v1.ListToolsRequest(agent=agent), "tools", options)]
+
+    async def list_agents(self, **options: Unpack[CallOptions]) -> list[v1.Agent]:
+        return [a async for a in self._list(v1.ListAgentsRequest(), "agents", options)]
+
+    async def get_tool(self, name: str, **options: Unpack[CallOptions]) -> v1.Tool:
+        tool: v1.Tool = await self._ask(v1.GetToolRequest(name=name), options)
+        return tool
+
+    async def invoke(
+        self,
+        name: str,
+        arguments: Arguments = None,
+        *,
+        agent: str = "",
+        **options: Unpack[CallOptions],
+    ) -> Output:
+        """Calls a tool with a dict, a model, a dataclass or JSON text."""
+        request = _invoke_request(name, arguments, agent)
+        return _output_of(await self._ask(request, options))
+
+    async def invoke_batch(
+        self, calls: Iterable[tuple[str, Arguments]], **options: Unpack[CallOptions]
+    ) -> list[Output | ToolwireError]:
+        """Returns each call's output or its error, in order."""
+        return _outcomes_of(await self._ask(_batch_request(calls), options))
+
+    @asynccontextmanager
+    async def run(
+        self,
+        agent: str,
+        input: str,
+        *,
+        history: Iterable[v1.Message] = (),
+        limits: v1.RunLimits | None = None,
+        **options: Unpack[CallOptions],
+    ) -> AsyncIterator[AsyncRun]:
+        """Streams a run, which starts at the first read. Leaving the block cancels it."""
+        request = v1.RunAgentRequest(agent=agent, input=input, history=history, limits=limits)
+        async with aclosing(self._events(request, options)) as events:
+            yield AsyncRun(events)
+
+    async def start_run(
+        self,
+        agent: str,
+        input: str,
+        *,
+        conversation_id: str = "",
+        request_id: str = "",
+        client_tools: Iterable[v1.ClientTool] = (),
+        limits: v1.RunLimits | None = None,
+        **options: Unpack[CallOptions],
+    ) -> v1.Run:
+        """Stores a run and returns at once. With a `request_id` it is safe to repeat."""
+        request = v1.StartRunRequest(
+            agent=agent,
+            input=input,
+            conversation_id=conversation_id,
+            request_id=request_id,
+            client_tools=client_tools,
+            limits=limits,
+        )
+        return await self._stored(request, options)
+
+    @asynccontextmanager
+    async def watch_run(
+        self, run_id: str, *, after_sequence: int = 0, **options: Unpack[CallOptions]
+    ) -> AsyncIterator[AsyncRun]:
+        """Streams a stored run's events. Leaving the block ends the watch, and the run goes on.
+
+        After `Unavailable` or `Overloaded` it connects again, with no gap or repeat, until its
+        `timeout` passes.
+        """
+        timeout = _shared.merged(self._defaults, options).get("timeout")
+        events = self._follow(Watch(run_id, after_sequence, timeout), options)
+        ending = self._follow(Watch(run_id, max(after_sequence - 1, 0), timeout), options)
+        async with aclosing(events), aclosing(ending):
+            yield AsyncRun(events, ending)
+
+    async def get_run(self, run_id: str, **options: Unpack[CallOptions]) -> v1.Run:
+        return await self._stored(v1.GetRunRequest(run_id=run_id), options)
+
+    def list_runs(
+        self,
+        *,
+        state: v1.RunState | str | None = None,
+        agent: str = "",
+        conversation_id: str = "",
+        resolvable: bool = False,
+        page_size: int = 0,
+        **options: Unpack[CallOptions],
+    ) -> AsyncIterator[v1.Run]:
+        """Yields the runs that pass every filter, newest first. It fetches pages as it is read."""
+        request = v1.ListRunsRequest(
+            state=state,
+            agent=agent,
+            conversation_id=conversation_id,
+            resolvable=resolvable,
+            page_size=page_size,
+        )
+        return self._list(request, "runs", options)
+
+    async def cancel_run(self, run_id: str, **options: Unpack[CallOptions]) -> v1.Run:
+        """Ends a stored run, and returns it as it ended."""
+        return await self._stored(v1.CancelRunRequest(run_id=run_id), options)
+
+    async def approve_call(
+        self, run_id: str, call_id: str, **options: Unpack[CallOptions]
+    ) -> v1.Run:
+        """Lets a call that waits for approval run."""
+        return await self._resolve(run_id, call_id, options, approve=v1.Approval())
+
+    async def deny_call(
+        self, run_id: str, call_id: str, message: str = "", **options: Unpack[CallOptions]
+    ) -> v1.Run:
+        """Refuses a waiting call. The model reads the message."""
+        return await self._resolve(run_id, call_id, options, deny=v1.Denial(message=message))
+
+    async def answer_call(
+        self, run_id: str, call_id: str, output: object, **options: Unpack[CallOptions]
+    ) -> v1.Run:
+        """Gives the output of a client's tool: a dict, a model, a dataclass or JSON text."""
+        return await self._resolve(run_id, call_id, options, output_json=_json_of(output))
+
+    async def fail_call(
+        self,
+        run_id: str,
+        call_id: str,
+        message: str,
+        *,
+        reason: str = "",
+        **options: Unpack[CallOptions],
+    ) -> v1.Run:
+        """Tells the model why a client's tool failed. `reason` is in upper snake case."""
+        error = v1.Error(message=message, reason=reason)
+        return await self._resolve(run_id, call_id, options, error=error)
+
+    async def get_conversation(
+        self, conversation_id: str, **options: Unpack[CallOptions]
+    ) -> v1.Conversation:
+        request = v1.GetConversationRequest(conversation_id=conversation_id)
+        conversation: v1.Conversation = await self._ask(request, options)
+        return conversation
+
+    async def delete_conversation(
+        self, conversation_id: str, **options: Unpack[CallOptions]
+    ) -> None:
+        """Deletes a conversation and its runs."""
+        await self._ask(v1.DeleteConversationRequest(conversation_id=conversation_id), options)
+
+    async def _stored(self, request: Message, options: CallOptions) -> v1.Run:
+        run: v1.Run = await self._ask(request, options)
+        return run
+
+    async def _resolve(
+        self, run_id: str, call_id: str, options: CallOptions, **answer: Any
+    ) -> v1.Run:
+        request = v1.ResolveToolCallRequest(run_id=run_id, call_id=call_id, **answer)
+        return await self._stored(request, options)
+
+    async def _list(self, request: Any, field: str, options: CallOptions) -> AsyncIterator[Any]:
+        while True:
+            response = await self._ask(request, options)
+            for item in getattr(response, field):
+                yield item
+            request.page_token = response.next_page_token
+            if not request.page_token:
+                return
+
+    async def _follow(
+        self, watch: Watch, options: CallOptions
+    ) -> AsyncGenerator[v1.RunEvent, None]:
+        while not self._closed:
+            request, timeout = watch.attempt()
+            attempt = self._events(request, options | {"timeout": timeout})
+            try:
+                async with aclosing(attempt) as events:
+                    async for event in events:
+                        watch.advance(event)
+                        yield event
+                return
+            except ValueError:
+                # gRPC refuses the call in this way if another thread has just closed the channel.
+                if not self._closed:
+                    raise
+                break
+            except (Unavailable, Overloaded) as failure:
+                if watch.has_ended:
+                    return
+                pause = watch.pause_after(failure)
+            await self._pause(pause)
+        raise _shared.cancelled("The client was closed.")
+
+    async def _ask(self, request: Message, options: CallOptions) -> Any:
+        return await self._call(Method.taking(request), request, options)
+
+    async def _call(self, method: Method, request: Message, options: CallOptions) -> Any:
+        return await self._send(method, request, self._checked(options))
+
+    async def _events(self, request: Message, options: CallOptions) -> AsyncGenerator[Any, None]:
+        responses = self._receive(Method.taking(request), request, self._checked(options))
+        async with aclosing(responses):
+            async for response in responses:
+                yield response
+
+    def _checked(self, options: CallOptions) -> CallOptions:
+        options = _shared.merged(self._defaults, options)
+        _shared.check(options)
+        return options
+
+
+def _json_of(value: object) -> str:
+    """A string is taken to be JSON already."""
+    return value if isinstance(value, str) else pydantic_core.to_json(value).decode()
+
+
+def _invoke_request(name: str, arguments: Arguments, agent: str = "") -> v1.InvokeToolRequest:
+    text = "" if arguments is None else _json_of(arguments)
+    return v1.InvokeToolRequest(name=name, arguments_json=text, agent=agent)
+
+
+def _batch_request(calls: Iterable[tuple[str, Arguments]]) -> v1.BatchInvokeToolsRequest:
+    return v1.BatchInvokeToolsRequest(requests=[_invoke_request(*call) for call in calls])
+
+
+def _output_of(response: v1.InvokeToolResponse | v1.BatchResult) -> Output:
+    output: Output = json.loads(response.output_json)
+    return output
+
+
+def _outcomes_of(response: v1.BatchInvokeToolsResponse) -> list[Output | ToolwireError]:
+    return [
+        from_message(result.error, result.call_id)
+        if result.HasField("error")
+        else _output_of(result)
+        for result in response.results
+    ]
