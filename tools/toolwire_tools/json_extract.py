@@ -134,6 +134,7 @@ def _read_document(text: str) -> Any:
         _check_landmarks(text)
     except json.JSONDecodeError as error:
         near = text[max(0, error.pos - 20) : error.pos + 20]
+        # The position of a string that never ends is its start, so only the message tells.
         cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
         raise refusal(
             "JSON_INVALID",

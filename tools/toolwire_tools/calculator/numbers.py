@@ -132,15 +132,12 @@ def bounded_exp(iv: Any, x: Any) -> Any:
 
 def approximate(formula: Callable[..., Any], *arguments: Number) -> Number:
     """Calls `formula` with mpmath's interval context, and the arguments as its intervals."""
-    from mpmath import libmp  # type: ignore[import-untyped]
-
     with _mpmath_lock:
         iv = _interval_context()
         ends = ([iv.mpf(end.numerator) / end.denominator for end in bounds(x)] for x in arguments)
         result = formula(iv, *(iv.mpf([low.a, high.b]) for low, high in ends))
-    if any(end in (libmp.finf, libmp.fninf, libmp.fnan) for end in result._mpi_):
-        raise _precision_lost()
-    return _settled(*(Fraction(*map(int, libmp.to_rational(end))) for end in result._mpi_))
+        low, high = _exactly(result.a), _exactly(result.b)
+    return _settled(low, high)
 
 
 def not_real(what: str, advice: str = "") -> ToolError:
@@ -154,11 +151,31 @@ def out_of_range(*, large: bool) -> ToolError:
 
 @cache
 def _interval_context() -> Any:
-    from mpmath import MPIntervalContext
+    from mpmath import MPIntervalContext  # type: ignore[import-untyped]
 
     context = MPIntervalContext()
     context.dps = _WORKING_DIGITS
     return context
+
+
+@cache
+def _real_context() -> Any:
+    """It has the intervals' precision, so it holds their ends with no rounding."""
+    from mpmath import MPContext
+
+    context = MPContext()
+    context.dps = _WORKING_DIGITS
+    return context
+
+
+def _exactly(end: Any) -> Fraction:
+    """The fraction that one end of an mpmath interval equals."""
+    mp = _real_context()
+    value = mp.mpf(end)
+    if mp.isinf(value) or mp.isnan(value):
+        raise _precision_lost()
+    mantissa, exponent = mp.frexp(value)
+    return int(mp.ldexp(mantissa, mp.prec)) * Fraction(2) ** int(exponent - mp.prec)
 
 
 def _combine(operation: Callable[[Any, Any], Any], x: Number, y: Number) -> Number:

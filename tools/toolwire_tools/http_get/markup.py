@@ -36,7 +36,7 @@ async def readable_text(html: str, max_chars: int) -> tuple[str, bool]:
     """Returns the text, and whether some of the page was left unread."""
     reader = _Reader()
     parser = etree.HTMLParser(target=reader, encoding="utf-8")
-    source = html.encode(errors="replace") or b" "
+    source = html.encode() or b" "
     for start in range(0, len(source), _CHUNK):
         parser.feed(source[start : start + _CHUNK])
         if reader.length > max_chars or reader.depth > _MAX_DEPTH:

@@ -149,7 +149,7 @@ def _at(value: Any, *keys: str) -> Any:
 
 
 def _text(value: Any) -> str:
-    # A snippet can be cut in the middle of a surrogate pair.
+    """All of a reply's text is read here. A snippet can be cut inside a surrogate pair."""
     return value.encode(errors="ignore").decode() if isinstance(value, str) else ""
 
 
