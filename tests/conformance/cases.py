@@ -6,6 +6,7 @@ from dataclasses import dataclass
 # Accents, a right-to-left script, a character outside the basic plane, and JSON's own escapes.
 TEXT = 'São 東京 مرحبا 🦀 "\\\n<&>'
 BIG = 2**53 + 2  # A double holds this and BIG + 2, but not BIG + 1.
+REQUEST_ID = {"x-request-id": "1"}
 
 
 @dataclass
@@ -14,7 +15,7 @@ class Case:
 
     `server` names a way to connect, from conftest.py. `check` names a further look at what the
     server saw, from test_clients.py. `meanwhile` names what is done to the call, from
-    interference.py.
+    interference.py. `clients` names those that can take the step, if not all can.
     """
 
     name: str
@@ -24,10 +25,16 @@ class Case:
     check: str = ""
     events: tuple = ()
     meanwhile: str = ""
+    clients: tuple = ()
 
 
 def key_of(name):
     return f"the-key-of-{name}"
+
+
+def with_metadata(name, step, expect, server="tls, token in metadata"):
+    """A case for the clients that take metadata both for a connection and for a call."""
+    return Case(name, step, expect, server, clients=("python", "python-async", "typescript"))
 
 
 def call(kind, tool, arguments=None, **options):
@@ -51,6 +58,7 @@ def tool_cases(kind):
     def caller(**options):
         return call(kind, "caller", **options)
 
+    as_bob = {"authorization": f"Bearer {key_of('bob')}"}
     cases = [
         Case("call", successor(), {"text": "ba", "number": 2}),
         Case("non-ASCII text", successor(TEXT), {"text": TEXT[::-1]}),
@@ -95,6 +103,39 @@ def tool_cases(kind):
         Case("one call's token", caller(token=key_of("bob")), {"subject": "bob"}, "tls"),
         Case("wrong token", caller(token=key_of("eve")), {"code": "Unauthenticated"}, "tls"),
         Case("token withheld", caller(token=""), {"code": "Unauthenticated"}, "tls"),
+        Case(
+            "one call's key joins the connection's token",
+            caller(idempotency_key="k-1"),
+            {"subject": "ada", "idempotency_key": "k-1"},
+            "tls",
+        ),
+        with_metadata(
+            "one call's metadata joins the connection's",
+            caller(metadata=REQUEST_ID),
+            {"subject": "ada", "idempotency_key": "k-0"},
+        ),
+        with_metadata(
+            "one call's metadata wins, in any letter case",
+            caller(metadata=as_bob),
+            {"subject": "bob", "idempotency_key": "k-0"},
+        ),
+        with_metadata(
+            "one call's metadata wins over the connection's token",
+            caller(metadata=as_bob),
+            {"subject": "bob"},
+            "tls",
+        ),
+        with_metadata(
+            "one call's token wins over the connection's metadata",
+            caller(token=key_of("bob")),
+            {"subject": "bob", "idempotency_key": "k-0"},
+        ),
+        with_metadata(
+            "one call's key wins over the connection's metadata",
+            caller(idempotency_key="k-1"),
+            {"subject": "ada", "idempotency_key": "k-1"},
+        ),
+        with_metadata("token in metadata withheld", caller(token=""), {"code": "Unauthenticated"}),
         Case("untrusted server", caller(), {"code": "Unavailable"}, "tls, other authority"),
         Case("client certificate", successor(), {"number": 2}, "mutual tls"),
         Case("no client certificate", caller(), {"code": "Unavailable"}, "mutual tls, anonymous"),
@@ -158,6 +199,16 @@ CASES = [
     Case("run: trace", run(ASK, trace_id="MARKER"), {"text": "It says 東京"}, check="traced"),
     Case("run: connection's token", run(ASK), {"text": "It says 東京"}, "tls"),
     Case("run: wrong token", run(ASK, token=key_of("eve")), {"code": "Unauthenticated"}, "tls"),
+    with_metadata(
+        "run: metadata joins the connection's",
+        run(ASK, metadata=REQUEST_ID),
+        {"text": "It says 東京"},
+    ),
+    with_metadata(
+        "run: token wins over the connection's metadata",
+        run(ASK, token=key_of("eve")),
+        {"code": "Unauthenticated"},
+    ),
     Case("run: connection drops", run(WAIT), {"code": "Unavailable"}, meanwhile="drop"),
     Case("run: no server", run(ASK), {"code": "Unavailable"}, "stopped"),
 ]

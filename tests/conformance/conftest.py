@@ -58,6 +58,11 @@ def servers(workspace, collector, tmp_path_factory):
             "crowded": serve("crowded"),
             "stopped": {"address": f"127.0.0.1:{closed.getsockname()[1]}"},
             "tls": keyed | {"ca": str(pem.ca)},
+            "tls, token in metadata": {
+                "address": keyed["address"],
+                "ca": str(pem.ca),
+                "metadata": {"Authorization": f"Bearer {key_of('ada')}", "Idempotency-Key": "k-0"},
+            },
             "tls, other authority": keyed | {"ca": str(stranger.ca)},
             "mutual tls": mutual | {"cert": str(pem.client_cert), "key": str(pem.client_key)},
             "mutual tls, anonymous": mutual,

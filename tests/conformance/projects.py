@@ -2,11 +2,11 @@
 
 A runner is a program that takes steps with one client. For each step it reads a line of JSON:
 
-    server           address, and perhaps token, ca, cert and key
+    server           address, and perhaps token, metadata, ca, cert and key
     call, name       "generic" or "typed" and a tool, "run" and an agent, "list" and what to list,
                      "stored" and an agent
     input            a tool's arguments as JSON, or what the user says
-    token, idempotency_key, timeout_ms, trace_id      options of this one call
+    token, idempotency_key, metadata, timeout_ms, trace_id      options of this one call
     cancel           cancel the call when the next line arrives
     leave            at the first tool call, wait for the next line and then stop reading the run
     close            close the client when the next line arrives

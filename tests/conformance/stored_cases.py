@@ -2,7 +2,18 @@
 
 import json
 
-from tests.conformance.cases import ANSWER, ASK, BIG, TEXT, UP_TO_THE_CALL, WAIT, Case, key_of
+from tests.conformance.cases import (
+    ANSWER,
+    ASK,
+    BIG,
+    REQUEST_ID,
+    TEXT,
+    UP_TO_THE_CALL,
+    WAIT,
+    Case,
+    key_of,
+    with_metadata,
+)
 from toolwire_client import v1
 
 
@@ -129,6 +140,17 @@ def stored_cases():
         Case("no database", stored("watch"), {"code": "DatabaseRequired"}, "tls"),
         Case(
             "wrong token", stored("watch", token=key_of("eve")), {"code": "Unauthenticated"}, "tls"
+        ),
+        # Only a caller who is let in learns that the server has no database.
+        with_metadata(
+            "metadata joins the connection's",
+            stored("watch", metadata=REQUEST_ID),
+            {"code": "DatabaseRequired"},
+        ),
+        with_metadata(
+            "token wins over the connection's metadata",
+            stored("watch", token=key_of("eve")),
+            {"code": "Unauthenticated"},
         ),
         Case(
             "watch waits out a rate limit",

@@ -31,6 +31,7 @@ PAIRS = [
     pytest.param(client, case, id=f"{client}-{case.name}", marks=marks)
     for client, marks in CLIENTS.items()
     for case in (*CASES, *stored_cases())
+    if client in (case.clients or CLIENTS)
     # A blocking Python call cannot be cancelled from outside.
     if not (client == "python" and case.step.get("cancel"))
 ]

@@ -38,8 +38,21 @@ class CallOptions(TypedDict, total=False):
 
 
 def merged(defaults: CallOptions, options: CallOptions) -> CallOptions:
-    """Lays a call's options over its client's."""
-    return defaults | options
+    """Lays a call's options over its client's.
+
+    Their metadata joins. The client's gives way wherever the call speaks of the same key, in any
+    letter case, whether in its metadata or by its token or idempotency key.
+    """
+    if "metadata" not in defaults:
+        return defaults | options
+    own = options.get("metadata", {})
+    replaced = {name.lower() for name in own}
+    if options.get("token") is not None:
+        replaced.add("authorization")
+    if options.get("idempotency_key") is not None:
+        replaced.add("idempotency-key")
+    kept = {k: v for k, v in defaults["metadata"].items() if k.lower() not in replaced}
+    return defaults | options | {"metadata": {**kept, **own}}
 
 
 def check(options: CallOptions) -> None:
@@ -56,11 +69,6 @@ def metadata(options: CallOptions) -> dict[str, str]:
     """The pairs to send: the current trace context, and what the options ask for."""
     pairs: dict[str, str] = {}
     propagate.inject(pairs)
-    return pairs | _headers(options)
-
-
-def _headers(options: CallOptions) -> dict[str, str]:
-    pairs: dict[str, str] = {}
     if token := _token(options):
         pairs["authorization"] = f"Bearer {token}"
     if key := options.get("idempotency_key"):

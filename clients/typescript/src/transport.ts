@@ -13,6 +13,7 @@ export interface CallOptions {
   signal?: AbortSignal;
   /** A key by which the tool can recognise a repeat. */
   idempotencyKey?: string;
+  /** They join the client's, and win where both have a name, in any letter case. */
   headers?: Record<string, string>;
 }
 
@@ -27,7 +28,7 @@ export function withOptions(inner: Transport, defaults: CallOptions, own: CallOp
     ...own,
     token: own.token ?? defaults.token,
     timeoutMs: own.timeoutMs ?? defaults.timeoutMs,
-    headers: { ...defaults.headers, ...own.headers },
+    headers: { ...inheritedHeaders(defaults, own), ...own.headers },
   };
 
   function prepare(signal?: AbortSignal, timeout?: number, headers?: ConnectHeaders) {
@@ -57,6 +58,15 @@ export function withOptions(inner: Transport, defaults: CallOptions, own: CallOp
       return { ...response, message: catching(response.message, fail) };
     },
   };
+}
+
+/** The client's headers, less those that a call's headers, token or idempotency key replace. */
+function inheritedHeaders(defaults: CallOptions, own: CallOptions): Record<string, string> {
+  const replaced = new Set(Object.keys(own.headers ?? {}).map((name) => name.toLowerCase()));
+  if (typeof own.token === "string") replaced.add("authorization");
+  if (typeof own.idempotencyKey === "string") replaced.add("idempotency-key");
+  const headers = Object.entries(defaults.headers ?? {});
+  return Object.fromEntries(headers.filter(([name]) => !replaced.has(name.toLowerCase())));
 }
 
 // Connect reads a timeout of zero or less as none, but it means that the caller's time is up.

@@ -19,11 +19,14 @@ def connect(kind, server):
     tls = "ca" in server and grpc.ssl_channel_credentials(
         *(Path(server[name]).read_bytes() for name in ("ca", "key", "cert") if name in server)
     )
-    return kind(server["address"], tls=tls, token=server.get("token"))
+    metadata = server.get("metadata", {})
+    return kind(server["address"], tls=tls, token=server.get("token"), metadata=metadata)
 
 
 def options_of(step):
-    options = {name: step[name] for name in ("token", "idempotency_key") if name in step}
+    options = {
+        name: step[name] for name in ("token", "idempotency_key", "metadata") if name in step
+    }
     return options | {"timeout": step["timeout_ms"] / 1000 if "timeout_ms" in step else None}
 
 

@@ -12,12 +12,22 @@ import { type CallOptions, Client, type Run, ToolwireError } from "toolwire-clie
 import { ToolService } from "./gen/conformance/v1/tools_pb.js";
 import { follow, note, type Script } from "./stored.js";
 
+interface Server {
+  address: string;
+  token?: string;
+  metadata?: Record<string, string>;
+  ca?: string;
+  cert?: string;
+  key?: string;
+}
+
 interface Step extends Script {
-  server: { address: string; token?: string; ca?: string; cert?: string; key?: string };
+  server: Server;
   call: "generic" | "typed" | "run" | "list" | "stored";
   input: string;
   token?: string;
   idempotency_key?: string;
+  metadata?: Record<string, string>;
   timeout_ms?: number;
   trace_id?: string;
   cancel?: boolean;
@@ -28,10 +38,10 @@ interface Step extends Script {
 new NodeTracerProvider().register();
 const stdin = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
 
-function connect({ address, token, ca, cert, key }: Step["server"]): Client {
+function connect({ address, token, metadata, ca, cert, key }: Server): Client {
   const read = (path?: string) => (path ? readFileSync(path) : undefined);
   const tls = ca !== undefined && { ca: read(ca), cert: read(cert), key: read(key) };
-  return new Client(address, { token, tls });
+  return new Client(address, { token, headers: metadata, tls });
 }
 
 async function take(client: Client, step: Step, events: string[]): Promise<unknown> {
@@ -41,6 +51,7 @@ async function take(client: Client, step: Step, events: string[]): Promise<unkno
   const options: CallOptions = {
     token: step.token,
     idempotencyKey: step.idempotency_key,
+    headers: step.metadata,
     timeoutMs: step.timeout_ms,
     signal: controller.signal,
   };
