@@ -1,5 +1,6 @@
 import asyncio
 import json
+from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -103,21 +104,24 @@ async def test_failures_go_back_to_the_model_and_the_run_goes_on(serve):
 async def test_parallel_call_outlives_a_sibling_that_raises_and_results_keep_call_order(
     serve, error
 ):
-    raised = asyncio.Event()
+    reported = asyncio.Event()
 
     @tool(description="d")
     async def slow() -> str:
-        await raised.wait()
-        await asyncio.sleep(0.01)
+        await reported.wait()
         return "done"
 
     @tool(description="d")
     async def explode() -> None:
-        raised.set()
         raise error
 
     model = ScriptedModel([[ToolCall("slow"), ToolCall("explode")], "End."])
-    events = await events_of(await serve(app_with(model, slow, explode)))
+    events = []
+    async with (await serve(app_with(model, slow, explode))).run("agent", "Go.") as run:
+        async for event in run:
+            events.append(event)
+            if event.HasField("tool_call_failed"):
+                reported.set()
     assert kinds(events)[4:6] == ["tool_call_failed", "tool_call_completed"]
     assert kinds(events)[-1] == "run_completed"
     assert [result.is_error for result in model.requests[1].messages[-2:]] == [False, True]
@@ -254,24 +258,27 @@ async def test_caller_that_goes_cancels_the_work(serve, spans, errors_logged, du
 
 
 async def test_slow_reader_slows_the_model(serve):
-    written = []
+    written = Counter()
 
     class Endless(Model):
         async def respond(self, request, on_text):
             for _ in range(3000):
                 await on_text("x" * 1000)
-                written.append(1)
+                written[request.messages[-1].text] += 1
             return ModelReply(message=AssistantMessage("x"))
 
     async with TestClient(app_with(Endless())) as client, client.run("agent", "Go.") as run:
         await anext(run)
-        await asyncio.sleep(0.1)
-        assert 0 < len(written) < 200
+        await eventually(lambda: written["Go."])
+        # A later run, which is read, writes all that this one would have by now.
+        await events_of(client, input="Overtake.")
+        assert written["Overtake."] == 3000
+        assert written["Go."] < 200
         assert sum([len(event.assistant_delta.text) async for event in run]) == 3_000_000
 
 
 @pytest.mark.parametrize("in_thread", [False, True])
-async def test_progress_arrives_in_order_and_a_flood_keeps_the_latest(in_thread):
+async def test_progress_arrives_in_order_and_a_flood_keeps_the_latest(spans, in_thread):
     def report(context: ToolContext) -> str:
         for step in range(1, 1001):
             context.report_progress(str(step), step / 1000)
@@ -281,16 +288,21 @@ async def test_progress_arrives_in_order_and_a_flood_keeps_the_latest(in_thread)
         return report(context)
 
     work = tool(name="work", description="d")(report if in_thread else report_async)
-    model = ScriptedModel([ToolCall("work"), "Done."])
+    model = ScriptedModel([ToolCall("work"), "Done."] * 2)
     async with TestClient(app_with(model, work)) as client:
-        events = await events_of(client)
-    fractions = [progress.fraction for progress in bodies(events, "tool_call_progress")]
-    assert fractions == sorted(fractions)
-    assert (fractions[0], fractions[-1]) == (0.001, 1)
-    assert in_thread or len(fractions) < 40
-    assert (
-        bodies(events, "tool_call_completed")[0].output_json == f'{{"result":"{events[0].run_id}"}}'
-    )
+        # A reader can keep up with a thread, so only one that falls behind is sure of a flood.
+        async with client.run("agent", "Go.") as run:
+            read_late = [await anext(run)]
+            await eventually(lambda: spans("execute_tool"))
+            read_late += [event async for event in run]
+        read_at_once = await events_of(client)
+    assert len(bodies(read_late, "tool_call_progress")) < 40
+    for events in (read_late, read_at_once):
+        fractions = [progress.fraction for progress in bodies(events, "tool_call_progress")]
+        assert fractions == sorted(fractions)
+        assert (fractions[0], fractions[-1]) == (0.001, 1)
+        [completed] = bodies(events, "tool_call_completed")
+        assert completed.output_json == f'{{"result":"{events[0].run_id}"}}'
 
 
 async def test_text_that_is_held_back_arrives_while_the_model_is_still_writing(serve):

@@ -1,12 +1,11 @@
 """What can be done to a call while a runner makes it."""
 
-import asyncio
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from tests.conformance.relay import relaying
+from tests.conformance.relay import refusing, relaying
 from tests.support import eventually
 from toolwire_client import Client, Overloaded
 
@@ -27,8 +26,10 @@ class Interference:
         self.tell_to_stop()
 
     async def stop_soon(self):
-        self.begin()
-        await asyncio.sleep(0.2)
+        """Stops a watch that has failed to connect twice, and waits to try again."""
+        address, failures = await self.stack.enter_async_context(refusing())
+        self.begin(address=address)
+        await eventually(lambda: len(failures) >= 2, timeout=60)
         self.tell_to_stop()
 
     async def stop_watch(self):

@@ -53,3 +53,19 @@ async def relaying(target):
             yield relay
         finally:
             relay.cut()
+
+
+@asynccontextmanager
+async def refusing():
+    """Yields an address that ends each connection, and a list of those that the caller gave up."""
+    failures = []
+
+    async def refuse(reader, writer):
+        with suppress(OSError):
+            writer.write_eof()
+            await reader.read()
+        writer.close()
+        failures.append(writer)
+
+    async with await asyncio.start_server(refuse, "127.0.0.1", 0) as server:
+        yield f"127.0.0.1:{server.sockets[0].getsockname()[1]}", failures

@@ -2,16 +2,15 @@
 
 import asyncio
 import signal
-import time
 from contextlib import AsyncExitStack
 from types import SimpleNamespace
 
 import pytest
 
 from tests.durable.common import SHOP, State, replica
-from tests.support import bodies, eventually
+from tests.support import bodies, events_of, eventually
 from tests.support.collector import attributes, collecting
-from toolwire_client import errors
+from toolwire_client import AsyncClient, errors, v1
 
 ASK = [{"name": "ask"}]
 # Short enough for a quick test, and long enough that a busy machine does not look frozen.
@@ -200,11 +199,16 @@ async def test_outage_is_unavailable_and_loses_nothing(two, floor, postgres):
     try:
         # The tool and the model finish while there is nowhere to record it.
         floor.release()
-        ends = time.monotonic() + 4  # After the lease, which an outage must not end.
         for attempt in (watching, first.start("pack"), second.resolve(waiting, call, approve={})):
             with pytest.raises(errors.Unavailable, match="database"):
                 await attempt
-        await asyncio.sleep(ends - time.monotonic())
+        # The outage outlasts the lease, which it must not end. A live run needs no database, and
+        # this one's limit is longer than the lease.
+        floor.hold("look")
+        async with AsyncClient(first.server.address) as client:
+            limits = v1.RunLimits(timeout={"seconds": 4})
+            events = await events_of(client, "clerk", "look", limits=limits)
+        assert events[-1].run_failed.error.reason == "TIMEOUT"
     finally:
         await asyncio.to_thread(postgres.start)
 

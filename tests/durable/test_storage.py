@@ -118,7 +118,12 @@ async def test_wait_expires_and_what_is_old_is_deleted_everywhere(open_shop, flo
     async with open_shop(retention=0.2) as runs:
         waiting = await runs.start("refund", conversation_id="d")
         await eventually(lambda: "marker" not in (text := dump(floor)) and run_id not in text)
-        await asyncio.sleep(0.5)
+        await runs.until(waiting, "tool_call_waiting")
+        # Once a younger run has gone, this one is old enough. The second shows that the purge
+        # which took the first is over.
+        for _ in range(2):
+            younger = await runs.start("pack")
+            await eventually(lambda gone=younger: gone not in dump(floor))
         assert await runs.listed() == [waiting]
         assert (await runs.call("GetConversation", conversation_id="d")).HasField("active_run")
 

@@ -73,8 +73,12 @@ async def test_nobody_is_asked_about_a_call_that_needs_no_approval_or_cannot_run
 
 
 async def test_time_spent_waiting_is_not_counted_against_the_timeout(runs):
-    run_id, call = await waiting_run(runs, "refund", limits={"timeout": {"seconds": 2}})
-    await asyncio.sleep(2.1)
+    limits = {"timeout": {"seconds": 2}}
+    run_id, call = await waiting_run(runs, "refund", limits=limits)
+    # A later run with the same limit spends it all in a tool.
+    runs.floor.hold("look")
+    busy = await runs.start("look", limits=limits)
+    assert (await runs.ended(busy))[-1].run_failed.error.reason == "TIMEOUT"
     await runs.resolve(run_id, call, approve={})
     assert await runs.answer(run_id) == "Done: refund-1"
 

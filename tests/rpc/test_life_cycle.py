@@ -1,5 +1,6 @@
 import asyncio
 import json
+import time
 from contextlib import suppress
 
 import grpc
@@ -14,6 +15,7 @@ from toolwire_client import AsyncClient, ToolwireError, Unavailable
 APP = """
 import asyncio, threading
 from collections.abc import Iterator
+from pathlib import Path
 from toolwire import Agent, App, Inject, tool
 from toolwire.testing import ScriptedModel, ToolCall
 
@@ -24,16 +26,17 @@ def open_pool() -> Iterator[Pool]:
     print("pool closed", flush=True)
 
 @tool(description="d")
-async def work(name: str, seconds: float, pool: Inject[Pool]) -> str:
+async def work(name: str, pool: Inject[Pool]) -> str:
     print(f"began {name};", flush=True)
-    await asyncio.sleep(seconds)
+    while Path(__file__).with_name(f"hold-{name}").exists():
+        await asyncio.sleep(0.005)
     return name
 
 @tool(description="d", timeout=0.1)
 def stuck() -> None:
     threading.Event().wait()
 
-model = ScriptedModel([ToolCall("work", '{"name": "run", "seconds": 50}')])
+model = ScriptedModel([ToolCall("work", '{"name": "run"}')])
 app = App("test", tools=[stuck], agents=[Agent("agent", "", model, [work])])
 app.provide(open_pool, scope="app")
 """
@@ -43,6 +46,13 @@ app.provide(open_pool, scope="app")
 def app_file(tmp_path):
     (tmp_path / "hosted.py").write_text(APP)
     return tmp_path / "hosted.py"
+
+
+def hold(app_file, name):
+    """Keeps the call of `work` with this name from returning. Call the result to let it go."""
+    file = app_file.with_name(f"hold-{name}")
+    file.touch()
+    return file.unlink
 
 
 async def status(client, service=""):
@@ -77,16 +87,25 @@ async def test_readiness_follows_the_apps_checks_and_liveness_does_not(serve, ca
 
 
 async def test_sigterm_drains_calls_ends_runs_closes_services_and_exits_cleanly(app_file):
+    release = hold(app_file, "call")
+    hold(app_file, "endless")
+    hold(app_file, "run")
     with serving(app_file, "--shutdown-grace", "3", "--log-format", "json") as server:
         async with AsyncClient(server.address) as client:
-            call = asyncio.create_task(client.invoke("work", {"name": "call", "seconds": 2.5}))
+            call = asyncio.create_task(client.invoke("work", {"name": "call"}))
+            endless = asyncio.create_task(client.invoke("work", {"name": "endless"}))
             run = asyncio.create_task(events_of(client))
-            await eventually(lambda: "began call" in server.log and "began run" in server.log)
+            await eventually(lambda: server.log.count("began ") == 3)
+            signalled = time.monotonic()
             server.process.terminate()
             await status_becomes(client, "NOT_SERVING")
             with pytest.raises(Unavailable):
-                await client.invoke("work", {"name": "late", "seconds": 0})
+                await client.invoke("work", {"name": "late"})
+            release()
             assert await call == {"result": "call"}
+            with pytest.raises(Unavailable):
+                await endless
+            assert time.monotonic() - signalled > 2.5, "A call gets the whole grace."
             failed_call, final = (await run)[-2:]
         assert await asyncio.to_thread(server.process.wait, 30) == 0
         log = server.log
@@ -103,18 +122,23 @@ async def test_sigterm_under_load_loses_no_accepted_call(app_file):
     async def keep_calling(client, worker):
         for number in range(5000):
             try:
-                output = await client.invoke(
-                    "work", {"name": f"{worker}-{number}", "seconds": 0.02}
-                )
+                output = await client.invoke("work", {"name": f"{worker}-{number}"})
                 answered.add(output["result"])
             except ToolwireError as error:
                 return refusals.add(error.code)
 
+    # Half of the workers are in a call when the signal comes, and the others race it.
+    held = [f"{worker}-5" for worker in range(40, 80)]
+    releases = [hold(app_file, name) for name in held]
     with serving(app_file, "--log-level", "info") as server:
         async with AsyncClient(server.address) as client:
-            load = asyncio.gather(*(keep_calling(client, worker) for worker in range(40)))
-            await eventually(lambda: len(answered) > 300, timeout=60)
+            load = asyncio.gather(*(keep_calling(client, worker) for worker in range(80)))
+            await eventually(lambda: len(answered) > 500, timeout=60)
+            await eventually(lambda: all(f"began {name};" in server.log for name in held))
             server.process.terminate()
+            await status_becomes(client, "NOT_SERVING")
+            for release in releases:
+                release()
             await load
         assert await asyncio.to_thread(server.process.wait, 30) == 0
         began = {line[6:-1] for line in server.log.splitlines() if line.startswith("began ")}
@@ -146,21 +170,37 @@ async def test_neither_a_stuck_thread_nor_a_health_watcher_holds_up_the_exit(app
 async def test_pings_keep_a_quiet_stream_alive_through_a_proxy_that_drops_idle_connections(
     app_file,
 ):
+    dropped = asyncio.Event()
+
     async def pipe(reader, writer):
         with suppress(OSError):
-            while data := await asyncio.wait_for(reader.read(65536), 3):
-                writer.write(data)
+            try:
+                while data := await asyncio.wait_for(reader.read(65536), 3):
+                    writer.write(data)
+            except TimeoutError:
+                dropped.set()
         writer.close()
+
+    async def see_a_silent_connection_dropped(proxy):
+        dropped.clear()
+        reader, writer = await asyncio.open_connection(*proxy.sockets[0].getsockname())
+        await reader.read()
+        writer.close()
+        assert dropped.is_set()
 
     async def relay(reader, writer):
         upstream = await asyncio.open_connection(*server.address.split(":"))
         await asyncio.gather(pipe(reader, upstream[1]), pipe(upstream[0], writer))
 
+    release = hold(app_file, "quiet")
     with serving(app_file, env={"TOOLWIRE_KEEPALIVE": "1"}) as server:
         async with (
             await asyncio.start_server(relay, "127.0.0.1", 0) as proxy,
             AsyncClient(f"127.0.0.1:{proxy.sockets[0].getsockname()[1]}") as client,
         ):
-            assert await client.invoke("work", {"name": "quiet", "seconds": 6}) == {
-                "result": "quiet"
-            }
+            call = asyncio.create_task(client.invoke("work", {"name": "quiet"}))
+            await eventually(lambda: "began quiet" in server.log)
+            for _ in range(2):
+                await see_a_silent_connection_dropped(proxy)
+            release()
+            assert await call == {"result": "quiet"}

@@ -171,8 +171,9 @@ async def test_stopping_lets_work_end_and_refuses_more(web):
     call = asyncio.create_task(client.post("/v1/tools/wait/invoke"))
     await waiter.started.wait()
     stopping = asyncio.create_task(client.server.__aexit__())
-    while (refused := await client.get("/v1/tools")).is_success:
-        await asyncio.sleep(0.01)
+    async with asyncio.timeout(10):
+        while (refused := await client.get("/v1/tools")).is_success:
+            pass
     assert error_of(refused) == (503, "Unavailable", "SHUTTING_DOWN")
     waiter.released.set()
     assert (await call).json() == {"result": "released"}
