@@ -99,19 +99,25 @@ class Callers:
         """Repeats `request(client)` until it succeeds, or fails for the reason to `accept`."""
         while True:
             if addresses := self._cluster.addresses():
+                address = random.choice(addresses)
                 try:
-                    async with AsyncClient(random.choice(addresses), timeout=REQUEST_SECONDS) as c:
-                        return await request(c)
-                except (errors.Unavailable, errors.DeadlineExceeded):
-                    pass
+                    async with AsyncClient(address, timeout=REQUEST_SECONDS) as client:
+                        return await request(client)
                 except errors.RunNotFound:
                     raise
                 except errors.ToolwireError as error:
                     if error.reason == accept:
                         return None
-                    if (complaint := f"{subject}: {error}") not in self._history.errors:
+                    complaint = f"{subject}: {error}"
+                    if not (self._is_expected(error, address) or complaint in self._history.errors):
                         self._history.errors.append(complaint)
             await asyncio.sleep(0.2)
+
+    def _is_expected(self, error, address):
+        if isinstance(error, errors.Cancelled):
+            # A stopping server ends a call that gRPC had yet to hand over as CANCELLED.
+            return address in self._cluster.told_to_stop
+        return isinstance(error, errors.Unavailable | errors.DeadlineExceeded)
 
 
 async def watch_once(client, run_id, after):

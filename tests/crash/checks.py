@@ -131,7 +131,7 @@ def wrong_answers(history):
             allowed = {REFUSALS.get(call.reply, call.result)}
             if cancelled:
                 allowed.add("RunCancelled")
-            if _may_be_unknown(call, times_run[call.order], _faults_during(history, start, end)):
+            if _may_be_unknown(call, times_run[call.order], history.faults, start, end):
                 allowed.add("ToolOutcomeUnknown")
             if outcome not in allowed:
                 yield f"{run}: {call.tool} {call.order} gave {outcome!r}, not {sorted(allowed)}."
@@ -142,16 +142,18 @@ def wrong_answers(history):
             yield f"{run} failed with {run.final.run_failed.error.code}."
 
 
-def _may_be_unknown(call, times_run, faults):
-    """A fault can use up an attempt before its tool begins, so faults count as attempts too."""
-    if call.tool in REPEATABLE:
-        return max(times_run, faults) >= MAX_ATTEMPTS
-    return faults > 0 and call.reply not in ("answer", *REFUSALS)
-
-
-def _faults_during(history, start, end):
+def _may_be_unknown(call, times_run, faults, start, end):
+    """Whether faults explain ToolOutcomeUnknown for a call with these first and last events."""
     began, ended = (event.time.ToNanoseconds() / 1e9 for event in (start, end))
-    return sum(f.began <= ended and began <= f.repaired + AFTERMATH_SECONDS for f in history.faults)
+
+    def overlapping(aftermath):
+        return sum(f.began <= ended and began <= f.repaired + aftermath for f in faults)
+
+    if call.tool in REPEATABLE:
+        # A fault can use up an attempt before the tool begins, which the ledger does not show.
+        return max(times_run, overlapping(0)) >= MAX_ATTEMPTS
+    runs_on_server = call.reply in ("", "approve")
+    return runs_on_server and overlapping(AFTERMATH_SECONDS) > 0
 
 
 def _faults_of_answer(run, outcomes):

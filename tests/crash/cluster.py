@@ -22,6 +22,8 @@ class Cluster:
         self.ledger = Ledger(folder / "ledger.jsonl")
         self.size = 2 if postgres else 1
         self.servers = {}
+        # The addresses of the servers that were sent SIGTERM.
+        self.told_to_stop = set()
         self._launches = itertools.count(1)
         database = postgres.new_database() if postgres else f"sqlite:///{self.sqlite_file}"
         self._env = {

@@ -22,6 +22,7 @@ async def killed(cluster, slot):
 @asynccontextmanager
 async def terminated(cluster, slot):
     server = cluster.servers[slot]
+    cluster.told_to_stop.add(server.address)
     server.process.terminate()
     yield
     code = await asyncio.to_thread(server.process.wait, 60)

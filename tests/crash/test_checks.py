@@ -20,6 +20,7 @@ CALLS = [
 ]
 # Every event is at time 0, so this fault overlaps every call.
 FAULT = Fault("SIGKILL", 0, began=-1, repaired=1, steps_under_way=1)
+RECENT_FAULT = Fault("SIGKILL", 0, began=-2, repaired=-1, steps_under_way=1)
 LATER_FAULT = Fault("SIGKILL", 0, began=100, repaired=101, steps_under_way=1)
 
 
@@ -183,11 +184,12 @@ def test_every_check_has_a_history_that_fails_it():
     ("errors", "faults", "is_wrong"),
     [
         ({"charge": "ToolOutcomeUnknown"}, [FAULT], False),
+        ({"charge": "ToolOutcomeUnknown"}, [RECENT_FAULT], False),
         ({"charge": "ToolOutcomeUnknown"}, [LATER_FAULT], True),
         ({"charge": "ToolExecutionFailed"}, [FAULT], True),
         ({"charge": "RunCancelled"}, [FAULT], True),
         ({"look": "ToolOutcomeUnknown"}, [FAULT] * 3, False),
-        ({"look": "ToolOutcomeUnknown"}, [FAULT] * 2, True),
+        ({"look": "ToolOutcomeUnknown"}, [RECENT_FAULT, FAULT, FAULT], True),
         ({"denied": "ToolOutcomeUnknown"}, [FAULT], True),
         ({"approved": "ToolCallDenied"}, [FAULT], True),
     ],
