@@ -1,0 +1,35 @@
+import shutil
+
+import pytest
+
+from tests.released.__main__ import wire_losses
+from tests.support import ROOT
+
+FIELD = "  string description = 2;\n"
+
+
+def edited(folder, old, new):
+    protos = shutil.copytree(ROOT / "protos", folder / "protos")
+    file = protos / "toolwire/v1/errors.proto"
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new, 1))
+    return protos
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        (FIELD, "  string text = 2;\n", 'changed name from "description" to "text"'),
+        (FIELD, "", '"description" on message "Violation" was deleted'),
+        # These two are safe on the wire, and break only generated code.
+        (FIELD, '  reserved 2;\n  reserved "description";\n', "was deleted"),
+        ('go_package = "', 'go_package = "moved/', 'option "go_package" changed'),
+    ],
+    ids=["renamed", "removed", "reserved", "moved"],
+)
+def test_change_that_breaks_stubs_is_reported(old, new, complaint, tmp_path):
+    assert complaint in "\n".join(wire_losses(edited(tmp_path, old, new)))
+
+
+def test_new_field_passes(tmp_path):
+    assert wire_losses(edited(tmp_path, FIELD, FIELD + "  string added = 999;\n")) == []
