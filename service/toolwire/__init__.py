@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from toolwire.access.identity import Peer, Principal
     from toolwire.agents.definition import Agent
     from toolwire.app import App
-    from toolwire.auth import Peer, Principal
     from toolwire.errors import StartupError, ToolError
+    from toolwire.injection.factories import Inject
     from toolwire.rpc.server import Server
     from toolwire.tooling.context import ToolContext
     from toolwire.tooling.declaration import EmptyToolInput, Tool, tool
-    from toolwire.tooling.factories import Inject
 
 __all__ = [
     "Agent",
@@ -33,9 +33,9 @@ _MODULES = {
     "Agent": "agents.definition",
     "App": "app",
     "EmptyToolInput": "tooling.declaration",
-    "Inject": "tooling.factories",
-    "Peer": "auth",
-    "Principal": "auth",
+    "Inject": "injection.factories",
+    "Peer": "access.identity",
+    "Principal": "access.identity",
     "Server": "rpc.server",
     "StartupError": "errors",
     "Tool": "tooling.declaration",

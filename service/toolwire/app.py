@@ -1,22 +1,28 @@
 """An app: tools, services and agents, checked as a whole."""
 
+import inspect
 import re
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from toolwire.access.identity import Authenticator
 from toolwire.agents.definition import Agent, AgentDefinition, define_agent, with_inner_agents
-from toolwire.auth import Authenticator
 from toolwire.errors import Problems, StartupError
+from toolwire.injection.factories import (
+    Factory,
+    ScopeName,
+    describe,
+    label,
+    service_factory,
+    value_factory,
+)
+from toolwire.injection.graph import BUILT_IN, Graph
 from toolwire.models import Model
 from toolwire.tooling.call import Toolbox
 from toolwire.tooling.definition import ToolDefinition, define_tool, name_key
-from toolwire.tooling.factories import Factory, ScopeName, describe, service_factory, value_factory
-from toolwire.tooling.graph import BUILT_IN, Graph
-from toolwire.tooling.signatures import label
 
 SourceT = TypeVar("SourceT", bound=Callable[..., Any])
 NamedT = TypeVar("NamedT", ToolDefinition, AgentDefinition)
@@ -41,7 +47,8 @@ class App:
         self.name = name
         self.tools = list(tools)
         self.agents = list(agents)
-        module_file = sys._getframe(1).f_globals.get("__file__", "")
+        frame = inspect.currentframe()
+        module_file = frame.f_back.f_globals.get("__file__", "") if frame and frame.f_back else ""
         self.contract = Path(module_file).parent.absolute() / contract if contract else None
         self.authenticator = authenticator
         self._readiness_checks: list[Callable[..., Any]] = []

@@ -2,11 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, get_args
+
+from toolwire.text import shorten
 
 Status = Literal[
     "CANCELLED",
@@ -172,22 +174,3 @@ class Problems:
     def raise_if_any(self) -> None:
         if self._found:
             raise StartupError(*self._found)
-
-
-def shorten(text: str, max_bytes: int) -> str:
-    """Returns valid UTF-8 text of at most `max_bytes`, with an ellipsis where it was cut."""
-    encoded = text.encode(errors="replace")
-    if len(encoded) <= max_bytes:
-        return encoded.decode()
-    return encoded[: max_bytes - 3].decode(errors="ignore") + "..."
-
-
-def quote(text: str) -> str:
-    """Quotes a caller's text for a message."""
-    return repr(shorten(text[:100], 80))
-
-
-def listing(names: Iterable[str], limit: int = 30) -> str:
-    names = list(names)
-    rest = f" and {len(names) - limit} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + rest or "none"

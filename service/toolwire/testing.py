@@ -11,8 +11,8 @@ from google.protobuf.descriptor import ServiceDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
+from toolwire.access.identity import ANONYMOUS, Principal
 from toolwire.app import App, define_app
-from toolwire.auth import ANONYMOUS, Principal
 from toolwire.errors import Failure
 from toolwire.models import Model, ToolCall
 from toolwire.models.scripted import ScriptedModel

@@ -1,14 +1,15 @@
-"""Turns a request's credentials into a principal, for every edge."""
+"""Turns a request's credentials into a principal, and limits each principal's rate."""
 
 import asyncio
 import inspect
-from collections.abc import Callable, Mapping
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+from toolwire.access.identity import ANONYMOUS, Authenticator, Peer, Principal
 from toolwire.access.keys import ApiKeys
-from toolwire.access.rate import RateLimiter
-from toolwire.auth import ANONYMOUS, Authenticator, Peer, Principal
 from toolwire.errors import Code, Failure, StartupError
 from toolwire.settings import Settings, is_loopback
 from toolwire.telemetry.logs import conceal, logger
@@ -102,3 +103,28 @@ class Gate:
 
     def close(self) -> None:
         self._pool.shutdown(wait=False)
+
+
+_MAX_CALLERS = 10_000
+
+
+class RateLimiter:
+    """A token bucket that holds one second's worth."""
+
+    def __init__(self, per_second: float) -> None:
+        self._rate = per_second
+        self._capacity = max(per_second, 1)
+        self._buckets: OrderedDict[Hashable, tuple[float, float]] = OrderedDict()
+
+    def spend(self, caller: Hashable, cost: int) -> None:
+        """Raises `Overloaded` if the bucket is empty. A large cost leaves it in debt."""
+        now = time.monotonic()
+        tokens, then = self._buckets.pop(caller, (self._capacity, now))
+        tokens = min(self._capacity, tokens + (now - then) * self._rate)
+        self._buckets[caller] = (tokens - cost if tokens >= 1 else tokens), now
+        if len(self._buckets) > _MAX_CALLERS:
+            self._buckets.popitem(last=False)
+        if tokens < 1:
+            message = f"You are over the limit of {self._rate:g} calls a second."
+            wait = (1 - tokens) / self._rate
+            raise Failure(Code.OVERLOADED, message, reason="RATE_LIMITED", retry_after=wait)

@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from toolwire.auth import Principal
+from toolwire.access.identity import Principal
 from toolwire.errors import StartupError
 from toolwire.settings import Settings
 

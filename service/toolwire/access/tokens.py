@@ -10,8 +10,9 @@ from typing import Any
 import httpx
 import jwt
 
-from toolwire.auth import Principal
+from toolwire.access.identity import Principal
 from toolwire.errors import Code, Failure
+from toolwire.proxies import proxy_for
 from toolwire.settings import Settings
 from toolwire.telemetry.logs import logger
 
@@ -111,10 +112,13 @@ class JwtVerifier:
             self._keys, self._parsed, self._fetched_at = keys, {}, time.monotonic()
 
     async def _download(self) -> bytes:
-        body = b""
-        # Building a client reads the system's certificates, which blocks.
-        client = await asyncio.to_thread(httpx.AsyncClient)
-        async with client, client.stream("GET", str(self._settings.jwks_url)) as response:
+        body, url = b"", httpx.URL(str(self._settings.jwks_url))
+        # Building a transport reads the system's certificates, which blocks.
+        transport = await asyncio.to_thread(httpx.AsyncHTTPTransport, proxy=proxy_for(url))
+        async with (
+            httpx.AsyncClient(transport=transport) as client,
+            client.stream("GET", url) as response,
+        ):
             async for chunk in response.raise_for_status().aiter_bytes():
                 body += chunk
                 if len(body) > _MAX_KEY_SET_BYTES:

@@ -4,15 +4,15 @@ from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, 
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+from toolwire.agents.budget import Limits
 from toolwire.agents.delegation import agent_behind, agent_tool
-from toolwire.agents.limits import Limits
 from toolwire.agents.output import Output
 from toolwire.errors import Problems, StartupError
+from toolwire.injection.factories import Factory, describe, value_factory
 from toolwire.models import Model
 from toolwire.models.providers import resolve_model
 from toolwire.tooling.call import Toolbox
 from toolwire.tooling.definition import ToolDefinition, name_key, name_problem
-from toolwire.tooling.factories import Factory, describe, value_factory
 
 # The least that each of these options may be.
 _COUNTS = {"model_retries": 0, "output_retries": 0, "max_tool_result_bytes": 256}

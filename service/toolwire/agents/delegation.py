@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from toolwire.agents.limits import Budget
+from toolwire.agents.budget import Budget
+from toolwire.injection.factories import Inject
 from toolwire.tooling.call import Caller
 from toolwire.tooling.context import ToolContext
 from toolwire.tooling.declaration import tool
-from toolwire.tooling.factories import Inject
 
 if TYPE_CHECKING:
     from toolwire.agents.definition import Agent

@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import replace
 
+from toolwire.agents.budget import Budget, exceeded
 from toolwire.agents.definition import AgentDefinition
 from toolwire.agents.delegation import enclosing_run
 from toolwire.agents.events import (
@@ -19,7 +20,6 @@ from toolwire.agents.events import (
     ToolCallProgress,
     ToolCallStarted,
 )
-from toolwire.agents.limits import Budget, exceeded
 from toolwire.agents.loop import Loop
 from toolwire.agents.model_call import ModelTurn, ask_model, request_for
 from toolwire.agents.observation import AgentOperation

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from typing import Protocol
 
+from toolwire.agents.budget import Budget
 from toolwire.agents.definition import AgentDefinition
 from toolwire.agents.events import (
     Event,
@@ -12,7 +13,6 @@ from toolwire.agents.events import (
     ToolCallFailed,
     ToolCallStarted,
 )
-from toolwire.agents.limits import Budget
 from toolwire.agents.model_call import ModelTurn
 from toolwire.agents.output import correction
 from toolwire.agents.transcript import Transcript

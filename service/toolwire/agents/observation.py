@@ -18,8 +18,7 @@ from toolwire.models import (
     Usage,
     UserMessage,
 )
-from toolwire.telemetry import metrics
-from toolwire.telemetry.spans import Attributes, Operation
+from toolwire.telemetry.spans import Attributes, Operation, chat_duration, run_duration, token_usage
 
 _CHAT_LABELS = (
     "gen_ai.operation.name",
@@ -39,7 +38,7 @@ class AgentOperation(Operation):
             "gen_ai.request.model": agent.model.name,
         }
         super().__init__(f"invoke_agent {agent.name}", attributes | {"toolwire.run.id": run_id})
-        self.measure(metrics.run_duration, attributes)
+        self.measure(run_duration, attributes)
 
     def record_usage(self, usage: Usage) -> None:
         self.span.set_attributes(_usage(usage))
@@ -50,7 +49,7 @@ class ChatOperation(Operation):
         attributes = {"gen_ai.operation.name": "chat", **model.span_attributes()}
         super().__init__(f"chat {model.name}", attributes, SpanKind.CLIENT)
         self._model_labels = {name: attributes[name] for name in _CHAT_LABELS if name in attributes}
-        self.measure(metrics.chat_duration, self._model_labels)
+        self.measure(chat_duration, self._model_labels)
         self._waiting_since: float | None = time.monotonic()
         if self.records_content:
             tools = [
@@ -92,7 +91,7 @@ class ChatOperation(Operation):
         if attributes := _usage(usage):
             self.span.set_attributes(attributes)
             for kind, count in (("input", usage.input_tokens), ("output", usage.output_tokens)):
-                metrics.token_usage.record(count, self._model_labels | {"gen_ai.token.type": kind})
+                token_usage.record(count, self._model_labels | {"gen_ai.token.type": kind})
 
     def _record(self, name: str, content: object) -> None:
         self.span.set_attribute(f"gen_ai.{name}", json.dumps(content, ensure_ascii=False))

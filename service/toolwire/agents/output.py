@@ -11,10 +11,10 @@ from typing import Any
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError
 
 from toolwire.errors import Code, Failure, StartupError, Violation
+from toolwire.injection.factories import label
+from toolwire.schema.binding import Binder
+from toolwire.schema.output import Serialiser
 from toolwire.settings import RESPONSE_BYTES
-from toolwire.tooling.binding import Binder
-from toolwire.tooling.output import Serialiser
-from toolwire.tooling.signatures import label
 
 _MAX_DEPTH = 64
 _FENCED = re.compile(r"^```(?:json)?[ \t]*\r?\n(.*?)```[ \t]*\r?$", re.DOTALL | re.MULTILINE)

@@ -6,23 +6,24 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
 
+from toolwire.access.identity import Principal, authorise, holds
+from toolwire.agents.budget import Budget, Limits
 from toolwire.agents.definition import Agent, AgentDefinition
 from toolwire.agents.delegation import Delegation, enclosing_run
 from toolwire.agents.events import RunCompleted, RunFailed, ToolCallStarted
-from toolwire.agents.history import check_history
-from toolwire.agents.limits import Budget, Limits
 from toolwire.agents.live import LiveRun
-from toolwire.auth import Principal, authorise, holds
-from toolwire.errors import Code, Failure, listing, quote
+from toolwire.agents.transcript import check_history
+from toolwire.errors import Code, Failure
+from toolwire.injection.factories import Need
+from toolwire.injection.scopes import Scope, Services
+from toolwire.injection.threads import ThreadPool
 from toolwire.models import Message
 from toolwire.settings import Settings
+from toolwire.text import listing, quote
 from toolwire.tooling.call import Caller
 from toolwire.tooling.context import ToolContext
 from toolwire.tooling.definition import name_key
-from toolwire.tooling.factories import Need
 from toolwire.tooling.invoker import Invoker
-from toolwire.tooling.scopes import Scope, Services
-from toolwire.tooling.threads import ThreadPool
 
 _CLOSE_SECONDS = 5
 

@@ -1,13 +1,15 @@
-"""A run's messages, kept valid as history and small enough to send back."""
+"""A run's messages: valid as history, and small enough to send back."""
 
 import json
 from collections.abc import Sequence
 from typing import Any
 
-from toolwire.agents.limits import exceeded
-from toolwire.errors import Failure
+from toolwire.agents.budget import exceeded
+from toolwire.errors import Failure, invalid_field
 from toolwire.models import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
+from toolwire.models.replay import is_damaged
 from toolwire.settings import RESPONSE_BYTES
+from toolwire.text import quote
 
 # Covers a message's framing, and the short result that stands in for a missing one.
 _OVERHEAD_BYTES = 256
@@ -100,3 +102,41 @@ def _size(*texts: str) -> int:
 
 def transcript_too_large() -> Failure:
     return exceeded("TRANSCRIPT_TOO_LARGE", f"{RESPONSE_BYTES:,} bytes of new messages")
+
+
+def check_history(history: Sequence[Message]) -> None:
+    """Refuses a history that a provider would refuse, before the provider is paid to say so."""
+    waiting: dict[str, str] = {}
+    for index, message in enumerate(history):
+        if isinstance(message, ToolResult):
+            if waiting.pop(message.tool_call_id, None) is None:
+                raise invalid_field(
+                    f"history[{index}].tool_result.tool_call_id",
+                    f"The assistant message before has no call {quote(message.tool_call_id)} "
+                    "that is still unanswered.",
+                )
+            continue
+        _require_answers(waiting)
+        if isinstance(message, AssistantMessage):
+            waiting = _calls_of(message, f"history[{index}].assistant")
+        elif isinstance(message, UserMessage) and not message.text.strip():
+            raise invalid_field(f"history[{index}].user.text", "The text is blank.")
+    _require_answers(waiting)
+
+
+def _calls_of(message: AssistantMessage, path: str) -> dict[str, str]:
+    """The position of each call, by its id."""
+    if is_damaged(message.provider_state):
+        raise invalid_field(f"{path}.provider_state", "It was changed. Send it back as it came.")
+    positions: dict[str, str] = {}
+    for index, call in enumerate(message.tool_calls):
+        position = f"{path}.tool_calls[{index}]"
+        if not call.id or call.id in positions:
+            raise invalid_field(f"{position}.id", "Each call of a message needs an id of its own.")
+        positions[call.id] = position
+    return positions
+
+
+def _require_answers(waiting: dict[str, str]) -> None:
+    for id, position in waiting.items():
+        raise invalid_field(position, f"The call {quote(id)} needs a tool_result right after it.")

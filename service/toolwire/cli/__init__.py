@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from toolwire.cli import calling, checking, dev, hosting, stdio
+from toolwire.cli import calling, checking, hosting
 from toolwire.errors import StartupError
 
 commands = typer.Typer(
@@ -19,8 +19,8 @@ commands = typer.Typer(
 for command in (
     hosting.demo,
     hosting.serve,
-    dev.dev,
-    stdio.mcp,
+    hosting.dev,
+    hosting.mcp,
     checking.check,
     checking.proto,
     calling.tools,

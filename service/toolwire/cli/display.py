@@ -18,22 +18,23 @@ console = Console(markup=False, emoji=False, highlight=False)
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def plain(text: str) -> str:
+def printable(text: str) -> str:
     # JSON's own escape, so that escaping inside a JSON string leaves it valid.
     return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def show(text: str, style: str = "", end: str = "\n") -> None:
-    console.print(plain(text), style=style, end=end, soft_wrap=True)
+    console.print(printable(text), style=style, end=end, soft_wrap=True)
 
 
 def show_error(text: str) -> None:
-    Console(stderr=True).print(Text(plain(f"error: {text}"), "red"), soft_wrap=True)
+    Console(stderr=True).print(Text(printable(f"error: {text}"), "red"), soft_wrap=True)
 
 
 def show_json(value: object, on_one_line: bool) -> None:
     print(
-        plain(json.dumps(value, ensure_ascii=False, indent=None if on_one_line else 2)), flush=True
+        printable(json.dumps(value, ensure_ascii=False, indent=None if on_one_line else 2)),
+        flush=True,
     )
 
 
@@ -64,7 +65,7 @@ def show_tools(tools: Iterable[v1.Tool]) -> None:
         required = schema.get("required", ())
         names = [name + "?" * (name not in required) for name in schema.get("properties", ())]
         summary = " ".join(tool.description.split("\n\n")[0].split())
-        table.add_row(*(Text(plain(cell)) for cell in (tool.name, ", ".join(names), summary)))
+        table.add_row(*(Text(printable(cell)) for cell in (tool.name, ", ".join(names), summary)))
     console.print(table)
 
 

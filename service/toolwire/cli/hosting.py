@@ -1,9 +1,14 @@
-"""The commands that load an app."""
+"""The commands that host an app."""
 
+import os
+import signal
+import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TextIO
 
 import typer
+
+_DEV_DATABASE = "sqlite:///toolwire.db"
 
 AppArgument = Annotated[
     str,
@@ -64,3 +69,99 @@ def serve(
 
     settings = load_settings(**flags)
     run_process(serve_until_signal(load_app(app), flags), settings.log_level, settings.log_format)
+
+
+def dev(
+    app: AppArgument,
+    port: Annotated[
+        int, typer.Option(envvar="TOOLWIRE_PORT", min=0, max=65535, help="For gRPC. 0 picks one.")
+    ] = 50051,
+    http_port: Annotated[
+        int,
+        typer.Option(
+            envvar="TOOLWIRE_HTTP_PORT", min=0, max=65535, help="For Studio, HTTP and MCP."
+        ),
+    ] = 8000,
+    database: Annotated[
+        str | None,
+        typer.Option(
+            envvar="TOOLWIRE_DATABASE",
+            help=f'Where runs are stored, or "" for nowhere. [default: {_DEV_DATABASE}]',
+            show_default=False,
+        ),
+    ] = None,
+) -> None:
+    """Serve an app with Studio, and restart it when its source changes."""
+    from toolwire.extras import has_extra, require_extra
+
+    require_extra("web")
+    from toolwire.cli.reloading import free_port, say, serve_and_reload
+
+    if database is None and has_extra("durable"):
+        database = _DEV_DATABASE
+    elif database is None:
+        say("Without the durable extra, runs are not stored and cannot wait for approval.")
+    variables = {
+        "TOOLWIRE_SHUTDOWN_GRACE": "0",
+        "TOOLWIRE_ALLOW_STALE_CONTRACT": "true",
+        **os.environ,
+        # Picked once, so that an open Studio finds the server again after a restart.
+        "TOOLWIRE_PORT": str(port or free_port()),
+        "TOOLWIRE_HTTP_PORT": str(http_port or free_port()),
+        "TOOLWIRE_DATABASE": database or "",
+    }
+    serve_and_reload(app, variables)
+
+
+def mcp(
+    app: AppArgument,
+    scope: Annotated[
+        list[str] | None,
+        typer.Option(help="A scope that the caller holds. Repeat it for more.", show_default=False),
+    ] = None,
+) -> None:
+    """Serve an app's tools to an MCP client that starts this command."""
+    from toolwire.access.identity import ANONYMOUS, Principal
+    from toolwire.app import define_app
+    from toolwire.cli.loading import load_app
+    from toolwire.cli.process import run_process
+    from toolwire.extras import require_extra
+    from toolwire.runtime import Runtime
+    from toolwire.settings import load_settings
+    from toolwire.telemetry import export
+    from toolwire.tooling.call import Caller
+
+    require_extra("mcp")
+    from toolwire.mcp.transports import serve_streams
+
+    input, output = _take_standard_streams()
+    # With a database, this short-lived process would take up the stored runs of real replicas.
+    settings = load_settings().model_copy(update={"database": None})
+    checked = define_app(load_app(app))
+    caller = Caller(principal=Principal(ANONYMOUS.subject, scopes=scope or ()))
+    # A thread waits on the input and cannot be interrupted, so Python's own handler would hang.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    async def serve() -> None:
+        export.start_export(checked.name)
+        try:
+            async with Runtime(checked, settings) as runtime:
+                await serve_streams(runtime, caller, input, output)
+        finally:
+            await export.flush()
+
+    run_process(serve(), settings.log_level, settings.log_format)
+
+
+def _take_standard_streams() -> tuple[TextIO, TextIO]:
+    """Keeps them for the protocol, from before the app is imported until the process ends.
+
+    What the app or its subprocesses print goes to stderr, and what they read is empty.
+    """
+    input = os.fdopen(os.dup(0), encoding="utf-8", errors="replace")
+    output = os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n")
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return input, output

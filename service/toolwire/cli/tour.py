@@ -72,7 +72,7 @@ def _show_trace(trace_id: str, spans: Sequence[ReadableSpan]) -> None:
     for span in sorted(spans, key=lambda span: span.start_time or 0):
         if span.context and trace.format_trace_id(span.context.trace_id) == trace_id:
             milliseconds = ((span.end_time or 0) - (span.start_time or 0)) / 1e6
-            line = Text.assemble(display.plain(span.name), (f"  {milliseconds:.1f} ms", "dim"))
+            line = Text.assemble(display.printable(span.name), (f"  {milliseconds:.1f} ms", "dim"))
             parent = nodes.get(span.parent.span_id if span.parent else 0, root)
             nodes[span.context.span_id] = parent.add(line)
     display.console.print(root)

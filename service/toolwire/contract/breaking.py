@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from toolwire.contract.limits import allows, tightened
+from toolwire.contract.constraints import allows, tightened
 from toolwire.contract.model import Contract, Field, Message, Root
 
 

@@ -10,8 +10,9 @@ from toolwire.contract.layout import lay_out
 from toolwire.contract.lock import read_lock
 from toolwire.contract.model import Contract, Method
 from toolwire.contract.schemas import contract_schema
-from toolwire.errors import StartupError, listing
+from toolwire.errors import StartupError
 from toolwire.telemetry.logs import logger
+from toolwire.text import listing
 from toolwire.tooling.definition import ToolDefinition
 
 _COMMAND = "toolwire proto APP --out DIR"

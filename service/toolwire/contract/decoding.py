@@ -10,11 +10,10 @@ from typing import Any
 from google.protobuf.unknown_fields import UnknownFieldSet
 from pydantic import TypeAdapter
 
-from toolwire.contract.misfit import Misfit
-from toolwire.contract.model import Enum, Field, Message, Root
+from toolwire.contract.model import Enum, Field, Message, Misfit, Root
 from toolwire.errors import Violation
-from toolwire.tooling import json_text
-from toolwire.tooling.binding import invalid_input
+from toolwire.schema import json_text
+from toolwire.schema.binding import invalid_input
 
 # Takes a protobuf value and returns JSON text.
 Decode = Callable[[Any], str]
@@ -137,7 +136,7 @@ class _Compiler:
             return lambda value: messages[name](value)
         if name in self._root.enums:
             return _enum(self._root.enums[name])
-        return _BYTES[field.format] if name == "bytes" else _BUILT_IN[name]
+        return _BYTES[field.format] if name == "bytes" else _SCALARS[name]
 
 
 def _each(items: Iterable[tuple[Any, Any]], convert: Decode) -> list[str]:
@@ -197,7 +196,7 @@ def _json(text: str) -> str:
         json_text.parse(text)
     except json_text.BadJson as error:
         raise Misfit(f"Not valid JSON: {error}.") from None
-    return text.removeprefix("\ufeff").strip()
+    return json_text.without_mark(text).strip()
 
 
 def _timestamp(value: Any) -> str:
@@ -231,7 +230,7 @@ def _utf8(value: bytes) -> str:
         ) from None
 
 
-_BUILT_IN: dict[str, Decode] = {
+_SCALARS: dict[str, Decode] = {
     "string": _quote,
     "int64": str,
     "double": _double,

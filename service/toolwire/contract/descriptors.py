@@ -10,7 +10,7 @@ from google.protobuf.descriptor_pb2 import (
 )
 
 from toolwire.contract import names
-from toolwire.contract.model import BUILT_IN, Contract, Enum, Field, Message, Root
+from toolwire.contract.model import PROTOBUF_TYPES, Contract, Enum, Field, Message, Root
 
 _WELL_KNOWN = {"duration": duration_pb2.DESCRIPTOR, "timestamp": timestamp_pb2.DESCRIPTOR}
 _RESERVED_IN_JAVA = """
@@ -100,9 +100,9 @@ class _Types:
 
     def _set_type(self, target: FieldDescriptorProto, field: Field) -> None:
         if field.type in _WELL_KNOWN:
-            target.type, target.type_name = target.TYPE_MESSAGE, f".{BUILT_IN[field.type]}"
-        elif field.type in BUILT_IN:
-            target.type = getattr(target, f"TYPE_{BUILT_IN[field.type].upper()}")
+            target.type, target.type_name = target.TYPE_MESSAGE, f".{PROTOBUF_TYPES[field.type]}"
+        elif field.type in PROTOBUF_TYPES:
+            target.type = getattr(target, f"TYPE_{PROTOBUF_TYPES[field.type].upper()}")
         else:
             target.type = (
                 target.TYPE_ENUM if field.type in self._root.enums else target.TYPE_MESSAGE

@@ -8,10 +8,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from toolwire.contract.misfit import Misfit
-from toolwire.contract.model import Enum, Field, Message, Root
+from toolwire.contract.model import Enum, Field, Message, Misfit, Root
 from toolwire.errors import Code, Failure
-from toolwire.tooling.output import too_large
+from toolwire.schema.output import too_large
 
 # Takes a protobuf message, the JSON value to put in it, and how deep the message lies.
 Fill = Callable[[Any, Any, int], None]

@@ -4,8 +4,8 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from toolwire.contract.limits import LIMITS, limits_of
-from toolwire.tooling.schema import Schema, definition_name
+from toolwire.contract.constraints import LIMITS, limits_of
+from toolwire.schema.json_schema import Schema, definition_name
 
 _SCALARS = {"string": "string", "integer": "int64", "number": "double", "boolean": "bool"}
 _STRING_FORMATS = {"date-time": "timestamp", "duration": "duration"}

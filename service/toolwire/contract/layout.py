@@ -5,17 +5,105 @@ never by its class's name, which only suggests a name the first time.
 """
 
 import itertools
+import json
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from toolwire.contract import names
 from toolwire.contract.forms import Form, Forms, choices_of
-from toolwire.contract.model import BUILT_IN, Enum, EnumValue, Field, Label, Message, Root
+from toolwire.contract.model import (
+    PROTOBUF_TYPES,
+    Enum,
+    EnumValue,
+    Field,
+    Label,
+    Message,
+    Role,
+    Root,
+)
 from toolwire.contract.names import Namespace, candidates
-from toolwire.contract.slots import Slot, comment_on, slots_of
-from toolwire.tooling.schema import Schema
+from toolwire.schema.json_schema import Schema
+
+# The default of a field that has none, or whose default comes from a function.
+_UNKNOWN: Any = object()
+
+_FORMAT_NOTES = {
+    "date": "A date, as YYYY-MM-DD.",
+    "time": "A time of day, as HH:MM:SS.",
+    "local-date-time": "A date and time with no zone, as YYYY-MM-DDTHH:MM:SS.",
+    "decimal": "A decimal number, such as 12.50.",
+    "uuid": "A UUID.",
+    "utf8": "Must be valid UTF-8.",
+}
+_LONGEST_DEFAULT = 60
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A field that a form needs, before it has a name and a number."""
+
+    key: str
+    # What the field, and any type that has no class, are named after.
+    title: str
+    form: Form
+    role: Role = ""
+    required: bool = False
+    default: Any = _UNKNOWN
+    description: str = ""
+
+    @property
+    def empty_means_unset(self) -> bool:
+        """Whether an input's list or map can do without presence."""
+        return self.required or self.default in ([], {})
+
+    @property
+    def needs_null_flag(self) -> bool:
+        return self.default is not None
+
+
+def _slots_of(form: Form, forms: Forms, title: str) -> list[Slot]:
+    if form.kind == "union":
+        return [Slot(value, value, variant) for value, variant in form.variants.items()]
+    if form.item:
+        return [Slot("", title, form.item, "whole", required=True)]
+    required = form.schema.get("required", ())
+    slots = []
+    for key, node in form.schema["properties"].items():
+        if key != form.tag or not form.tag:
+            slot = Slot(key, key, forms.of(node), required=key in required)
+            default, description = node.get("default", _UNKNOWN), node.get("description", "")
+            slots.append(replace(slot, default=default, description=description))
+    if rest := form.schema.get("additionalProperties"):
+        others = Form("json", {"type": "object", "additionalProperties": rest})
+        description = "The members that have no field of their own, as one object."
+        slots.append(Slot("", "extra", others, "extra", description=description))
+    return slots
+
+
+def _comment_on(slot: Slot, value: Form, enum: Enum | None, is_input: bool) -> str:
+    """`value` is the form of one value of the field, and `enum` its type if it is one."""
+    notes = []
+    if value.kind == "json":
+        notes.append("JSON text: this type has no faithful protobuf form.")
+    elif note := _FORMAT_NOTES.get(value.format):
+        notes.append(note)
+    keys = slot.form.schema.get("propertyNames", {})
+    if slot.form.kind == "map" and keys.get("type") == "integer":
+        notes.append("The keys are integers.")
+    if slot.form.nullable and (not is_input or slot.role == "whole"):
+        notes.append("Unset means null.")
+    elif is_input and slot.role == "":
+        if slot.required and not (slot.form.is_collection and not slot.form.nullable):
+            notes.append("Required.")
+        elif slot.default is not _UNKNOWN and slot.default not in (None, [], {}):
+            named = (v.name for v in (enum.values if enum else ()) if v.value == slot.default)
+            shown = next(named, None) or json.dumps(slot.default, ensure_ascii=False)
+            notes += [f"Default: {shown}."] if len(shown) <= _LONGEST_DEFAULT else []
+    return "\n".join(filter(None, [slot.description, " ".join(notes)]))
+
 
 # These have no presence unless they are marked `optional`.
 _PLAIN = ("string", "int64", "double", "bool", "bytes", "json", "enum")
@@ -78,7 +166,7 @@ class _Layout:
 
     def _slots(self, form: Form, title: str, locked: Message) -> Iterator[Slot]:
         flagged = {field.key for field in locked.fields if field.role == "null"}
-        for slot in slots_of(form, self._forms, title):
+        for slot in _slots_of(form, self._forms, title):
             yield slot
             can_flag = slot.role == "" and slot.form.nullable and slot.form.kind != "json"
             if self._is_input and can_flag and (slot.needs_null_flag or slot.key in flagged):
@@ -142,10 +230,10 @@ class _Layout:
             required=slot.required,
             nullable=slot.form.nullable,
         )
-        field.comment = comment_on(slot, form, self.root.enums.get(field.type), self._is_input)
+        field.comment = _comment_on(slot, form, self.root.enums.get(field.type), self._is_input)
         if form.kind == "json":
             field.json_schema = self._forms.essence(form.schema, with_limits=self._is_input)
-        elif self._is_input and form.kind in BUILT_IN:
+        elif self._is_input and form.kind in PROTOBUF_TYPES:
             choices = choices_of(form.schema)
             field.limits = self._forms.limits(form.schema)
             field.limits |= {"enum": sorted(choices)} if choices else {}
@@ -154,7 +242,7 @@ class _Layout:
         return field
 
     def _type(self, form: Form, title: str, old: str | None) -> str:
-        if form.kind in BUILT_IN:
+        if form.kind in PROTOBUF_TYPES:
             return form.kind
         # Only the fields of one class share a type: any other could part ways at the next edit.
         cls = form.schema.get("x-class")

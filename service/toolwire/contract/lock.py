@@ -10,9 +10,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from toolwire.contract.model import BUILT_IN, Contract, EnumValue, Field, Root
+from toolwire.contract.model import PROTOBUF_TYPES, Contract, EnumValue, Field, Root
 from toolwire.errors import StartupError
-from toolwire.tooling import json_text
+from toolwire.schema import json_text
+from toolwire.text import well_formed
 
 VERSION = 1
 
@@ -68,7 +69,7 @@ def lock_text(contract: Contract) -> str:
 
 def write_whole(path: Path, text: str) -> bool:
     """Replaces the file in one step, unless it has this text. Returns whether it changed."""
-    data = text.encode(errors="replace")
+    data = well_formed(text).encode()
     target = path.resolve()
     draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     try:
@@ -116,7 +117,9 @@ def _root_contradictions(root_name: str, root: Root) -> Iterator[str]:
         if message.kind == "wrapper" and identities != [("whole", "")]:
             yield f"{name} is a wrapper without its one field"
         for field in message.fields:
-            if not any(field.type in types for types in (BUILT_IN, root.messages, root.enums)):
+            if not any(
+                field.type in types for types in (PROTOBUF_TYPES, root.messages, root.enums)
+            ):
                 yield f"{name}.{field.name} has the unknown type {field.type}"
     for name, enum in root.enums.items():
         values = [value.value for value in enum.values]

@@ -5,8 +5,10 @@ from typing import Annotated, Any, Literal
 
 import pydantic
 
+from toolwire.schema.binding import format_path
+
 # What a field's `type` is when it does not name a nested message or enum, and its protobuf type.
-BUILT_IN = {
+PROTOBUF_TYPES = {
     "string": "string",
     "int64": "int64",
     "double": "double",
@@ -124,3 +126,24 @@ class Contract(_Part):
 
     def path_of(self, key: str) -> str:
         return f"/{self.package}.ToolService/{self.tools[key].name}"
+
+
+class Misfit(Exception):
+    """A value that cannot cross between protobuf and JSON.
+
+    Each level adds its step to the path as this is raised through it.
+    """
+
+    def __init__(self, description: str, *path: str | int) -> None:
+        super().__init__(description)
+        self.description = description
+        self._steps = list(path)
+
+    def within(self, step: str | int) -> "Misfit":
+        if step != "":
+            self._steps.insert(0, step)
+        return self
+
+    @property
+    def path(self) -> str:
+        return format_path(self._steps)

@@ -13,8 +13,8 @@ _WORD_BREAK = re.compile(r"[^A-Za-z0-9]+|(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z])")
 
 
 def words(text: str) -> list[str]:
-    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
-    return [word.lower() for word in _WORD_BREAK.split(plain) if word]
+    unaccented = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    return [word.lower() for word in _WORD_BREAK.split(unaccented) if word]
 
 
 def snake(text: str, fallback: str = "field") -> str:

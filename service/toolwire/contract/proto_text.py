@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from toolwire.contract import names
 from toolwire.contract.descriptors import imports_of, options_of
-from toolwire.contract.model import BUILT_IN, Contract, Enum, Field, Message, Root
+from toolwire.contract.model import PROTOBUF_TYPES, Contract, Enum, Field, Message, Root
 
 Lines = list[str]
 
@@ -60,7 +60,7 @@ def _fields(message: Message) -> Lines:
 
 
 def _field(field: Field) -> Lines:
-    value = BUILT_IN.get(field.type, field.type)
+    value = PROTOBUF_TYPES.get(field.type, field.type)
     declared = f"map<string, {value}>" if field.label == "map" else f"{field.label} {value}"
     return [*_comment(field.comment), f"{declared.lstrip()} {field.name} = {field.number};"]
 

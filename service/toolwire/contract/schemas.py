@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue
 
-from toolwire.tooling.schema import Schema
+from toolwire.schema.json_schema import Schema
 
 _BOUNDS = {
     "ge": "minimum",
@@ -112,10 +112,10 @@ class _Generator(GenerateJsonSchema):
 
 
 def _bounds(schema: Any) -> Schema:
-    return {name: _plain(schema[key]) for key, name in _BOUNDS.items() if key in schema}
+    return {name: _bound_as_json(schema[key]) for key, name in _BOUNDS.items() if key in schema}
 
 
-def _plain(bound: Any) -> Any:
+def _bound_as_json(bound: Any) -> Any:
     if isinstance(bound, timedelta):
         return bound.total_seconds()
     if isinstance(bound, date | time):

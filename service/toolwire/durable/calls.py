@@ -8,13 +8,14 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import NoReturn
 
+from toolwire.access.identity import holds
 from toolwire.agents.events import ToolCallProgress, ToolCallWaiting, WaitKind
-from toolwire.auth import holds
 from toolwire.durable.journal import Journal
 from toolwire.durable.records import Answer, ClientTool
 from toolwire.durable.requests import object_fault
 from toolwire.durable.work import Work
-from toolwire.errors import Code, Failure, Violation, listing, quote
+from toolwire.errors import Code, Failure, Violation
+from toolwire.text import listing, quote
 from toolwire.tooling.call import Call
 from toolwire.tooling.context import ProgressListener
 from toolwire.tooling.definition import ToolDefinition, name_key

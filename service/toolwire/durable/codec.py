@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, get_args
 
+from toolwire.access.identity import Principal
+from toolwire.agents.budget import Limits, Spending
 from toolwire.agents.events import Event
-from toolwire.agents.limits import Limits, Spending
 from toolwire.agents.model_call import ModelTurn
-from toolwire.auth import Principal
 from toolwire.durable.records import Answer, Assignment, ClientTool, RunRequest
 from toolwire.errors import Code, Failure, Violation
 from toolwire.models import Message, ToolCall, Usage

@@ -9,8 +9,9 @@ import sqlalchemy as sa
 
 from toolwire.durable import codec
 from toolwire.durable.tables import conversations
-from toolwire.errors import Code, Failure, quote
+from toolwire.errors import Code, Failure
 from toolwire.models import AssistantMessage, Message
+from toolwire.text import quote
 
 # What one run added: the user's input, and all that followed from it.
 Turn = tuple[Message, ...]

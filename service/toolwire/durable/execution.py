@@ -13,10 +13,10 @@ from dataclasses import dataclass, replace
 from opentelemetry import context
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
+from toolwire.agents.budget import Budget, Limits, Spending
 from toolwire.agents.definition import AgentDefinition
 from toolwire.agents.delegation import enclosing_run
 from toolwire.agents.events import Event, RunCompleted, RunFailed, ToolCallFailed
-from toolwire.agents.limits import Budget, Limits, Spending
 from toolwire.agents.loop import Loop
 from toolwire.agents.model_call import ModelTurn, ask_model, request_for
 from toolwire.agents.observation import AgentOperation

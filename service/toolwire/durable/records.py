@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from toolwire.access.identity import Principal
+from toolwire.agents.budget import Limits
 from toolwire.agents.events import Decision, ToolCallWaiting
-from toolwire.agents.limits import Limits
-from toolwire.auth import Principal
 from toolwire.errors import Failure
 from toolwire.models import Message, Usage
 

@@ -9,14 +9,15 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from toolwire.auth import Principal
+from toolwire.access.identity import Principal
 from toolwire.durable import codec
 from toolwire.durable.records import Answer, ClientTool, RunRequest
-from toolwire.errors import Code, invalid_field, quote
+from toolwire.errors import Code, invalid_field
 from toolwire.models import ToolSpec
+from toolwire.schema import json_text
 from toolwire.settings import RESPONSE_BYTES
 from toolwire.telemetry.logs import conceal
-from toolwire.tooling import json_text
+from toolwire.text import quote
 from toolwire.tooling.call import Toolbox
 from toolwire.tooling.definition import name_key, name_problem
 

@@ -9,9 +9,9 @@ from typing import Self
 import sqlalchemy as sa
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
+from toolwire.access.identity import Principal
 from toolwire.agents.events import RunEvent
 from toolwire.agents.runner import Runner
-from toolwire.auth import Principal
 from toolwire.durable import log, requests
 from toolwire.durable.database import Database, parse_url
 from toolwire.durable.execution import Host

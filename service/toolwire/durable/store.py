@@ -8,15 +8,16 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
+from toolwire.access.identity import Principal, authorise
 from toolwire.agents.events import RunCompleted, RunStarted, ToolCallWaiting
-from toolwire.auth import Principal, authorise
 from toolwire.durable import codec, conversations, log
 from toolwire.durable.log import RUN_COLUMNS, Row
 from toolwire.durable.records import Answer, Assignment, Conversation, Run, RunFilter
 from toolwire.durable.signals import signal
 from toolwire.durable.tables import conversations as conversation_rows
 from toolwire.durable.tables import runs, waits
-from toolwire.errors import Code, Failure, quote, shorten
+from toolwire.errors import Code, Failure
+from toolwire.text import quote, shorten
 from toolwire.tooling.call import new_id
 
 _INPUT_START_BYTES = 1000

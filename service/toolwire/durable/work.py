@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from toolwire.agents.limits import exceeded
+from toolwire.agents.budget import exceeded
 from toolwire.durable.journal import Journal, Superseded
 from toolwire.errors import Code, Failure
 from toolwire.telemetry.logs import conceal

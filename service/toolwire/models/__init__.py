@@ -1,12 +1,17 @@
 """What a model is to Toolwire. Subclass `Model` to bring one of your own."""
 
-from toolwire.models.failures import MissingKeyError, ModelError
-from toolwire.models.interface import Model, ModelReply, ModelRequest, TextListener, ToolSpec
-from toolwire.models.messages import (
+from toolwire.models.interface import (
     AssistantMessage,
     Message,
+    MissingKeyError,
+    Model,
+    ModelError,
+    ModelReply,
+    ModelRequest,
+    TextListener,
     ToolCall,
     ToolResult,
+    ToolSpec,
     Usage,
     UserMessage,
 )

@@ -5,17 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from toolwire.models.diagnosis import Complaint
-from toolwire.models.interface import ModelRequest
-from toolwire.models.messages import (
+from toolwire.models.interface import (
     AssistantMessage,
     Message,
+    ModelRequest,
     ToolCall,
     ToolResult,
     Usage,
     UserMessage,
 )
 from toolwire.models.protocol import Json, Preset, Protocol, Reader, count, string, tool_call
-from toolwire.models.state import Part, parts_of, pick, write_state
+from toolwire.models.replay import Part, parts_of, pick, write_state
 
 # The API requires a limit, and thinking counts against it.
 _DEFAULT_MAX_TOKENS = 16_384

@@ -5,18 +5,27 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from toolwire.models.diagnosis import Complaint, failed
-from toolwire.models.interface import ModelRequest, ToolSpec
-from toolwire.models.messages import (
+from toolwire.models.interface import (
     AssistantMessage,
     Message,
+    ModelRequest,
     ToolCall,
     ToolResult,
+    ToolSpec,
     Usage,
     UserMessage,
 )
-from toolwire.models.protocol import Json, Preset, Protocol, Reader, count, string, tool_call
-from toolwire.models.state import Part, parts_of, pick, write_state
-from toolwire.models.strict import suits_strict_mode
+from toolwire.models.protocol import (
+    Json,
+    Preset,
+    Protocol,
+    Reader,
+    count,
+    string,
+    suits_strict_mode,
+    tool_call,
+)
+from toolwire.models.replay import Part, parts_of, pick, write_state
 
 # The calls that were collected count, not this word: Gemini ends a turn of calls with "stop".
 _COMPLETE = ("stop", "tool_calls", "function_call", "eos", "end_turn")

@@ -8,8 +8,8 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from toolwire.errors import shorten
-from toolwire.models.failures import ModelError
+from toolwire.models.interface import ModelError
+from toolwire.text import shorten
 
 # Each reason's summary, and whether the same request may work later.
 _REASONS = {

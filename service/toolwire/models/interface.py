@@ -1,11 +1,63 @@
-"""The seam between the agent loop and a provider."""
+"""What the agent loop and a model say to each other, in no provider's format.
 
+The fields of the messages have the same names as in protos/toolwire/v1.
+"""
+
+import math
+import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from toolwire.models.messages import AssistantMessage, Message, Usage
+from toolwire.errors import Code, Failure
+
+
+@dataclass(frozen=True)
+class UserMessage:
+    text: str
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments_json: str = "{}"
+    # The provider's id, which pairs the call with its result. Events have a `call_id` instead.
+    id: str = field(default_factory=lambda: f"call_{os.urandom(12).hex()}")
+
+
+@dataclass(frozen=True)
+class AssistantMessage:
+    text: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    # Reasoning and signatures, in a form that only the provider's own module reads.
+    provider_state: str = ""
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    tool_call_id: str
+    content: str
+    is_error: bool = False
+
+
+Message = UserMessage | AssistantMessage | ToolResult
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_input_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cached_input_tokens + other.cached_input_tokens,
+        )
+
 
 TextListener = Callable[[str], Awaitable[None]]
 
@@ -57,3 +109,38 @@ class Model(ABC):
 
     async def aclose(self) -> None:  # noqa: B027
         """Called when the app stops. The model may be used again afterwards."""
+
+
+class ModelError(Failure):
+    """Raise this from `Model.respond` to tell the caller why the model failed.
+
+    Args:
+        reason: A cause that programs can match on, in upper snake case.
+        retryable: Whether the same request may work if it is sent again.
+        retry_after: The least seconds to wait before that.
+        usage: What the failed attempt cost.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        reason: str | None = None,
+        *,
+        retryable: bool = False,
+        retry_after: float | None = None,
+        usage: Usage | None = None,
+    ) -> None:
+        if reason is not None and not re.fullmatch(r"[A-Z][A-Z0-9_]{0,62}", reason):
+            raise ValueError(f"reason {reason!r} must be upper snake case, such as RATE_LIMITED.")
+        if retry_after is not None and not 0 <= retry_after < math.inf:
+            raise ValueError(f"retry_after {retry_after!r} must be a number of seconds.")
+        super().__init__(Code.MODEL_FAILED, str(message), reason=reason, retry_after=retry_after)
+        self.retryable = retryable
+        self.usage = usage or Usage()
+
+
+class MissingKeyError(Failure):
+    """Raise this from `Model.check` to refuse a run as `ModelKeyMissing`."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(Code.MODEL_KEY_MISSING, str(message))

@@ -3,18 +3,26 @@
 from collections.abc import Iterator
 
 from toolwire.models.diagnosis import Complaint, failed
-from toolwire.models.interface import ModelRequest
-from toolwire.models.messages import (
+from toolwire.models.interface import (
     AssistantMessage,
     Message,
+    ModelRequest,
     ToolCall,
     ToolResult,
     Usage,
     UserMessage,
 )
-from toolwire.models.protocol import Json, Preset, Protocol, Reader, count, string, tool_call
-from toolwire.models.state import Part, parts_of, pick, write_state
-from toolwire.models.strict import suits_strict_mode
+from toolwire.models.protocol import (
+    Json,
+    Preset,
+    Protocol,
+    Reader,
+    count,
+    string,
+    suits_strict_mode,
+    tool_call,
+)
+from toolwire.models.replay import Part, parts_of, pick, write_state
 
 _REASONING = ("id", "summary", "content", "encrypted_content")
 _FAILURES = {"max_output_tokens": "REPLY_TRUNCATED", "content_filter": "REFUSED"}

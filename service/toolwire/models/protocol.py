@@ -8,9 +8,14 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from toolwire.models.diagnosis import failed
-from toolwire.models.failures import ModelError
-from toolwire.models.interface import ModelReply, ModelRequest
-from toolwire.models.messages import AssistantMessage, ToolCall, Usage
+from toolwire.models.interface import (
+    AssistantMessage,
+    ModelError,
+    ModelReply,
+    ModelRequest,
+    ToolCall,
+    Usage,
+)
 
 Json = dict[str, Any]
 
@@ -120,3 +125,39 @@ def tool_call(name: object, arguments: object, id: object) -> ToolCall:
     """Some servers leave out the id, or send the arguments as an object."""
     text = string(arguments) if isinstance(arguments, str | None) else json.dumps(arguments)
     return ToolCall(string(name), text, str(id)) if id else ToolCall(string(name), text)
+
+
+_STRICT_KEYWORDS = {"type", "description", "title", "enum", "const", "anyOf", "items"}
+_STRICT_KEYWORDS |= {"properties", "required", "additionalProperties"}
+# Well inside the provider's own limits.
+_STRICT_DEPTH = 5
+_STRICT_NAMES = 100
+
+
+def suits_strict_mode(schema: Mapping[str, Any]) -> bool:
+    """Whether OpenAI's strict mode can enforce a schema just as it is.
+
+    Strict mode wants every field required and every object closed. Rewriting a schema to suit it
+    would take defaults and dicts away from the model, so no schema is rewritten.
+    """
+    names, pending = 0, [(schema, 1)]
+    while pending:
+        node, depth = pending.pop()
+        if depth > _STRICT_DEPTH or not _suits(node):
+            return False
+        fields = node.get("properties", {})
+        names += len(fields) + len(node.get("enum", ()))
+        inner = [*fields.values(), *node.get("anyOf", ())]
+        inner += [node["items"]] if "items" in node else []
+        pending += [(child, depth + 1) for child in inner]
+    return names <= _STRICT_NAMES
+
+
+def _suits(node: object) -> bool:
+    if not isinstance(node, Mapping) or not _STRICT_KEYWORDS.issuperset(node):
+        return False
+    if node.get("type") == "object":
+        fields = set(node.get("properties", ()))
+        is_closed = node.get("additionalProperties") is False
+        return is_closed and bool(fields) and fields == set(node.get("required", ()))
+    return isinstance(node.get("type"), str) or "anyOf" in node

@@ -12,8 +12,14 @@ from urllib.parse import SplitResult, urlsplit
 
 from toolwire.errors import StartupError
 from toolwire.models.diagnosis import Complaint
-from toolwire.models.failures import MissingKeyError, ModelError
-from toolwire.models.interface import Model, ModelReply, ModelRequest, TextListener
+from toolwire.models.interface import (
+    MissingKeyError,
+    Model,
+    ModelError,
+    ModelReply,
+    ModelRequest,
+    TextListener,
+)
 from toolwire.models.presets import PRESETS
 from toolwire.models.protocol import Json, Preset
 from toolwire.models.replay import replayable

@@ -3,9 +3,15 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-from toolwire.models.failures import ModelError
-from toolwire.models.interface import Model, ModelReply, ModelRequest, TextListener
-from toolwire.models.messages import AssistantMessage, ToolCall
+from toolwire.models.interface import (
+    AssistantMessage,
+    Model,
+    ModelError,
+    ModelReply,
+    ModelRequest,
+    TextListener,
+    ToolCall,
+)
 
 Turn = str | ToolCall | Sequence[ToolCall] | AssistantMessage | ModelReply | ModelError
 

@@ -1,12 +1,11 @@
-"""Sends a request and reads its stream. This is the only module that imports httpx."""
+"""Sends a request to a provider, and reads the server-sent events of its reply."""
 
 import asyncio
 import json
 import ssl
 import time
-import urllib.request
 from collections import deque
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import aclosing, suppress
 from functools import cache
 from typing import Any
@@ -16,7 +15,7 @@ import httpx
 from toolwire.models.diagnosis import Complaint, failed
 from toolwire.models.interface import TextListener
 from toolwire.models.protocol import Reader
-from toolwire.models.sse import EventParser
+from toolwire.proxies import proxy_for
 
 _CONNECT_SECONDS = 10
 _IDLE_SECONDS = 30
@@ -41,7 +40,7 @@ class Transport:
 
     def __init__(self, url: str, timeout: float, max_bytes: int) -> None:
         self._url = httpx.URL(url)
-        self._proxy = _proxy_for(self._url)
+        self._proxy = proxy_for(self._url)
         self._timeout = timeout
         self._max_bytes = max_bytes
         self._idle: deque[tuple[float, httpx.AsyncHTTPTransport]] = deque()
@@ -130,14 +129,6 @@ def _ssl_context(scheme: str) -> ssl.SSLContext:
     return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
-def _proxy_for(url: httpx.URL) -> str | None:
-    proxies = urllib.request.getproxies()
-    proxy = proxies.get(url.scheme) or proxies.get("all")
-    if not proxy or urllib.request.proxy_bypass(url.netloc.decode()):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"
-
-
 async def _require_stream(response: httpx.Response) -> None:
     kind = response.headers.get("content-type", "")
     if response.is_success and not kind.startswith(("application/json", "text/html")):
@@ -156,3 +147,42 @@ async def _require_stream(response: httpx.Response) -> None:
     if isinstance(body, dict) and body.get("error"):
         raise Complaint(body, None, response.headers)
     raise failed("REPLY_INVALID", "it is not a stream of events; check the base URL")
+
+
+class EventParser:
+    """Gives each event's data. Every protocol repeats the event's name inside it.
+
+    llama.cpp may leave out the blank line after its last event, and its older builds report a
+    failure in an `error:` field. A parser that follows the standard drops both.
+    """
+
+    def __init__(self) -> None:
+        self._unfinished: list[bytes] = []
+        self._after_cr = False
+        self._data: list[bytes] = []
+
+    def feed(self, chunk: bytes) -> Iterator[str]:
+        if self._after_cr:
+            chunk = chunk.removeprefix(b"\n")
+        self._after_cr = chunk.endswith(b"\r")
+        if b"\r" in chunk:
+            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        *lines, rest = chunk.split(b"\n")
+        if lines and self._unfinished:
+            lines[0] = b"".join([*self._unfinished, lines[0]])
+            self._unfinished = []
+        if rest:
+            self._unfinished.append(rest)
+        for line in lines:
+            if line.startswith((b"data:", b"\xef\xbb\xbfdata:")):
+                self._data.append(line.partition(b":")[2])
+            elif line.startswith(b"error:"):
+                self._data.append(b'{"error":%b}' % line[6:])
+            elif not line and self._data:
+                data, self._data = b"\n".join(self._data).strip(), []
+                if data:
+                    yield data.decode(errors="replace")
+
+    def finish(self) -> Iterator[str]:
+        """The event that was under way when the stream ended. It may be a part of one."""
+        return self.feed(b"\n\n\n")

@@ -3,10 +3,11 @@
 from collections.abc import AsyncGenerator
 
 from toolwire.agents.definition import AgentDefinition
-from toolwire.rpc.convert import event_to_wire, history_from_wire, limits_from_wire, to_json
+from toolwire.rpc.convert import event_to_wire, history_from_wire, limits_from_wire
 from toolwire.rpc.paging import page
 from toolwire.rpc.routing import Handler
 from toolwire.runtime import Runtime
+from toolwire.text import to_json
 from toolwire.tooling.call import Caller
 from toolwire_client import v1
 from toolwire_client.v1 import agents_pb2

@@ -1,14 +1,13 @@
 """Translates between the core's types and the messages of toolwire.v1."""
 
 import dataclasses
-import json
 import re
 from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any, get_args
 
+from toolwire.agents.budget import Limits
 from toolwire.agents.events import Event, RunEvent
-from toolwire.agents.limits import Limits
 from toolwire.errors import Failure, invalid_field
 from toolwire.models import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
 from toolwire_client import v1
@@ -17,10 +16,6 @@ _EVENT_FIELDS = {
     kind: re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower() for kind in get_args(Event)
 }
 _MESSAGE_FIELDS = {UserMessage: "user", AssistantMessage: "assistant", ToolResult: "tool_result"}
-
-
-def to_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def error_to_wire(failure: Failure) -> v1.Error:

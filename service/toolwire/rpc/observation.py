@@ -7,8 +7,7 @@ from opentelemetry import propagate
 from opentelemetry.trace import SpanKind
 
 from toolwire.errors import Failure
-from toolwire.telemetry import metrics
-from toolwire.telemetry.spans import Attributes, Operation
+from toolwire.telemetry.spans import Attributes, Operation, rpc_duration
 
 # The statuses that the conventions count as the server's own errors.
 _SERVER_FAULTS = {
@@ -25,7 +24,7 @@ class RpcOperation(Operation):
     def __init__(self, method: str, metadata: Mapping[str, str], deadline: float) -> None:
         attributes: Attributes = {"rpc.system.name": "grpc", "rpc.method": method}
         super().__init__(method, attributes, SpanKind.SERVER, propagate.extract(metadata))
-        self.measure(metrics.rpc_duration, attributes)
+        self.measure(rpc_duration, attributes)
         self._deadline = deadline
 
     def finish(self, error: BaseException | None) -> None:

@@ -7,7 +7,8 @@ from google.protobuf.message import Message
 from google.rpc import error_details_pb2, status_pb2
 from grpc_status import rpc_status
 
-from toolwire.errors import Failure, shorten
+from toolwire.errors import Failure
+from toolwire.text import shorten
 
 # Clients drop trailers over 8 KiB at random. The message travels twice, once percent-encoded.
 _MESSAGE_BYTES = 1000

@@ -4,15 +4,16 @@ import asyncio
 from datetime import timedelta
 
 from toolwire.contract.model import Contract
-from toolwire.errors import Code, Failure, shorten
-from toolwire.rpc.convert import error_to_wire, to_json
+from toolwire.errors import Code, Failure
+from toolwire.rpc.convert import error_to_wire
 from toolwire.rpc.paging import page
 from toolwire.rpc.routing import Handler
 from toolwire.runtime import Runtime
+from toolwire.schema.output import too_large
 from toolwire.settings import RESPONSE_BYTES
+from toolwire.text import shorten, to_json
 from toolwire.tooling.call import Call, Caller, Toolbox
 from toolwire.tooling.definition import ToolDefinition, name_key
-from toolwire.tooling.output import too_large
 from toolwire_client import v1
 from toolwire_client.v1 import tools_pb2
 

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 import grpc
 
-from toolwire.auth import Peer
+from toolwire.access.identity import Peer
 from toolwire.errors import StartupError
 from toolwire.settings import Settings
 

@@ -1,4 +1,4 @@
-"""Log records that carry the trace, run and call ids."""
+"""Log records that carry the trace, run and call ids, and the audit line of each call."""
 
 import functools
 import json
@@ -12,6 +12,8 @@ from contextvars import ContextVar
 from toolwire.errors import Code, Failure
 from toolwire.telemetry.spans import current_run_id, current_trace_id
 
+_quoted = json.JSONEncoder().encode
+
 current_call_id = ContextVar("current_call_id", default="")
 
 
@@ -23,13 +25,15 @@ def _ids() -> dict[str, str]:
     }
 
 
-def add_ids(record: logging.LogRecord) -> bool:
+def _add_ids(record: logging.LogRecord) -> bool:
     vars(record).update(_ids())
     return True
 
 
 logger = logging.getLogger("toolwire")
-logger.addFilter(add_ids)
+logger.addFilter(_add_ids)
+_audit_logger = logging.getLogger("toolwire.audit")
+_audit_logger.addFilter(_add_ids)
 
 
 def conceal(error: BaseException, code: Code, message: str) -> Failure:
@@ -88,7 +92,7 @@ class StderrHandler(logging.Handler):
             sys.stderr.write(line + "\n")
 
 
-def sole_handler(child: logging.Logger) -> StderrHandler | None:
+def _sole_handler(child: logging.Logger) -> StderrHandler | None:
     """Toolwire's own handler, if it alone would get the records of this child of `logger`."""
     handlers = logging.root.handlers
     is_plain = child.propagate and not (child.handlers or logger.handlers) and len(handlers) == 1
@@ -98,3 +102,27 @@ def sole_handler(child: logging.Logger) -> StderrHandler | None:
 @functools.lru_cache(maxsize=1)
 def _second(epoch: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(epoch))
+
+
+def audit(subject: str, tenant: str, tool: str, outcome: str, seconds: float) -> None:
+    """The fields are also on the log record, as the dict `audit`."""
+    if not _audit_logger.isEnabledFor(logging.INFO):
+        return
+    milliseconds = round(seconds * 1000, 2)
+    # Quoted, so that a subject or a tool name cannot forge a field or a line.
+    text = (
+        f"subject={_quoted(str(subject))} tenant={_quoted(str(tenant))} tool={_quoted(tool)} "
+        f'outcome="{outcome}" duration_ms={milliseconds}'
+    )
+    fields = {
+        "subject": subject,
+        "tenant": tenant,
+        "tool": tool,
+        "outcome": outcome,
+        "duration_ms": milliseconds,
+    }
+    # A LogRecord costs half as much again as the call, so none is made if nobody else would see it.
+    if handler := _sole_handler(_audit_logger):
+        handler.write(time.time(), "INFO", _audit_logger.name, text, fields)
+    else:
+        _audit_logger.info("%s", text, extra={"audit": fields})

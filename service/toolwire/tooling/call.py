@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from toolwire.auth import ANONYMOUS, Principal
+from toolwire.access.identity import ANONYMOUS, Principal
 from toolwire.tooling.context import ProgressListener
 from toolwire.tooling.definition import ToolDefinition
 

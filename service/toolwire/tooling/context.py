@@ -5,8 +5,8 @@ import math
 import time
 from collections.abc import Callable
 
-from toolwire.auth import Principal
-from toolwire.errors import shorten
+from toolwire.access.identity import Principal
+from toolwire.text import shorten
 
 ProgressListener = Callable[[str, float | None], None]
 

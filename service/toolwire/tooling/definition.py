@@ -17,16 +17,25 @@ from pydantic import (
     PydanticUserError,
     create_model,
 )
+from typing_extensions import get_original_bases
 
 from toolwire.errors import Problems, StartupError
-from toolwire.tooling.binding import Binder
+from toolwire.injection.factories import (
+    Factory,
+    describe,
+    is_injected,
+    label,
+    needs_of,
+    require_keywords,
+    service_type,
+    typed_signature,
+)
+from toolwire.injection.graph import BUILT_IN
+from toolwire.injection.scopes import Scope
+from toolwire.schema.binding import Binder
+from toolwire.schema.output import Serialiser
 from toolwire.tooling.context import ToolContext
 from toolwire.tooling.declaration import Tool, ToolOptions, options_of
-from toolwire.tooling.factories import Factory, describe, is_injected, needs_of, service_type
-from toolwire.tooling.graph import BUILT_IN
-from toolwire.tooling.output import Serialiser
-from toolwire.tooling.scopes import Scope
-from toolwire.tooling.signatures import label, require_keywords, typed_signature
 
 T = TypeVar("T")
 
@@ -146,7 +155,7 @@ def _contract_of(cls: type) -> tuple[Any, Any]:
 
 def _contracts(cls: type, bound: dict[Any, Any]) -> Iterator[tuple[Any, Any]]:
     """Each `Tool[I, O]` among the ancestors, with generic bases' parameters filled in."""
-    for base in cls.__dict__.get("__orig_bases__", cls.__bases__):
+    for base in get_original_bases(cls):
         origin = get_origin(base) or base
         arguments = [_fill(argument, bound) for argument in get_args(base)]
         if origin is Tool and arguments:

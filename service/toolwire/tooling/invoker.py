@@ -3,17 +3,18 @@
 import time
 from typing import Any
 
-from toolwire.auth import Principal, authorise, holds
-from toolwire.errors import Code, Failure, listing, quote
+from toolwire.access.identity import Principal, authorise, holds
+from toolwire.errors import Code, Failure
+from toolwire.injection.scopes import Scope, Services
+from toolwire.injection.threads import ThreadPool
 from toolwire.settings import Settings
+from toolwire.text import listing, quote
 from toolwire.tooling.admission import Admission
 from toolwire.tooling.call import Call, Toolbox
 from toolwire.tooling.context import ToolContext
 from toolwire.tooling.definition import ToolDefinition, name_key
 from toolwire.tooling.observation import ToolOperation
-from toolwire.tooling.scopes import Scope, Services
 from toolwire.tooling.supervisor import Supervisor
-from toolwire.tooling.threads import ThreadPool
 
 
 class Invoker:

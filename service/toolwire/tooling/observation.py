@@ -2,11 +2,10 @@
 
 from typing import Literal
 
-from toolwire.errors import Failure, shorten
-from toolwire.telemetry import metrics
-from toolwire.telemetry.audit import audit
-from toolwire.telemetry.logs import current_call_id
-from toolwire.telemetry.spans import Attributes, Operation, error_type
+from toolwire.errors import Failure
+from toolwire.telemetry.logs import audit, current_call_id
+from toolwire.telemetry.spans import Attributes, Operation, error_type, tool_duration
+from toolwire.text import shorten
 from toolwire.tooling.call import Call
 from toolwire.tooling.definition import ToolDefinition
 
@@ -28,7 +27,7 @@ class ToolOperation(Operation):
         # Callers can make up any number of names, and each would be a new time series.
         known = name if tool else "_OTHER"
         labels: Attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": known}
-        self.measure(metrics.tool_duration, labels)
+        self.measure(tool_duration, labels)
         self._name = name
         self._call = call
         self._call_id_token = current_call_id.set(call.call_id)

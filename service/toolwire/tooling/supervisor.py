@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 from toolwire.errors import Code, Failure
+from toolwire.injection.scopes import Scope
 from toolwire.telemetry.logs import conceal, logger
 from toolwire.tooling.context import ToolContext
-from toolwire.tooling.scopes import Scope
 
 # A timed-out call gets this long to roll back before its caller is told.
 _UNWIND_SECONDS = 0.05

@@ -8,8 +8,9 @@ from google.protobuf import json_format
 from google.protobuf.message import Message
 from starlette.responses import JSONResponse, Response
 
-from toolwire.errors import Code, Failure, Status, shorten
+from toolwire.errors import Code, Failure, Status
 from toolwire.rpc.convert import error_to_wire
+from toolwire.text import shorten
 from toolwire_client import v1
 
 CALL_ID_HEADER = "toolwire-call-id"

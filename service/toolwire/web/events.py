@@ -5,8 +5,8 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from toolwire.errors import Code, Failure
-from toolwire.rpc.convert import to_json
 from toolwire.telemetry.logs import conceal
+from toolwire.text import to_json
 from toolwire.web.convert import plain_error, plain_event
 from toolwire.web.exchange import Exchange, cut_short
 from toolwire_client import v1

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
 from toolwire.access.gate import Gate
-from toolwire.auth import Peer
+from toolwire.access.identity import Peer
 from toolwire.errors import Code, Failure
 from toolwire.rpc.traffic import Traffic
 from toolwire.rpc.transport import address_of

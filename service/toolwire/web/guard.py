@@ -7,8 +7,9 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from toolwire.errors import Code, Failure, StartupError, quote
+from toolwire.errors import Code, Failure, StartupError
 from toolwire.settings import Settings
+from toolwire.text import quote
 from toolwire.web.convert import CALL_ID_HEADER, error_response
 
 _NAME = r"\[[0-9a-f:.]+\]|[a-z0-9_.-]+"

@@ -7,8 +7,7 @@ from opentelemetry.trace import SpanKind
 from starlette.requests import Request
 
 from toolwire.errors import Failure
-from toolwire.telemetry import metrics
-from toolwire.telemetry.spans import Attributes, Operation
+from toolwire.telemetry.spans import Attributes, Operation, http_duration
 from toolwire.web.convert import http_status
 
 
@@ -23,7 +22,7 @@ class HttpOperation(Operation):
         }
         parent = propagate.extract(dict(request.headers.items()))
         super().__init__(f"{request.method} {route}", attributes, SpanKind.SERVER, parent)
-        self.measure(metrics.http_duration, attributes)
+        self.measure(http_duration, attributes)
         self._sent = sent
 
     def finish(self, error: BaseException | None) -> None:

@@ -15,12 +15,13 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from toolwire.access.gate import Gate
-from toolwire.errors import Code, Failure, StartupError, quote
+from toolwire.errors import Code, Failure, StartupError
 from toolwire.extras import require_extra
 from toolwire.rpc.routing import Handler
 from toolwire.rpc.traffic import Traffic
 from toolwire.runtime import Runtime
 from toolwire.telemetry.spans import current_trace_id
+from toolwire.text import quote
 from toolwire.web.api import api_routes
 from toolwire.web.convert import error_response
 from toolwire.web.exchange import Endpoint, Exchange, Responder

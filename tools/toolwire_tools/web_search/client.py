@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-import urllib.request
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -13,6 +12,7 @@ import httpcore
 import httpx
 
 from toolwire import StartupError, ToolError
+from toolwire.proxies import proxy_for
 from toolwire_tools.messages import refusal
 from toolwire_tools.transfer import TransferFailed, exchange, tls_context
 from toolwire_tools.web_search.options import WebSearchOptions
@@ -129,9 +129,10 @@ class SearchClient:
 @asynccontextmanager
 async def open_client(options: WebSearchOptions) -> AsyncIterator[SearchClient]:
     base_url = _checked_base_url(options)
+    proxy = proxy_for(base_url)
     async with httpcore.AsyncConnectionPool(
         ssl_context=await asyncio.to_thread(tls_context),
-        proxy=_proxy_for(base_url),
+        proxy=httpcore.Proxy(str(proxy.url), auth=proxy.raw_auth) if proxy else None,
         max_connections=100,
         keepalive_expiry=5,
     ) as pool:
@@ -156,14 +157,6 @@ def _checked_base_url(options: WebSearchOptions) -> httpx.URL:
         if url.scheme in ("http", "https") and url.host and not url.userinfo:
             return url
     raise StartupError(f"WebSearchTool's base URL must look like {provider.base_url}.")
-
-
-def _proxy_for(url: httpx.URL) -> httpcore.Proxy | None:
-    address = urllib.request.getproxies().get(url.scheme)
-    if not address or urllib.request.proxy_bypass(url.host):
-        return None
-    proxy = httpx.Proxy(address if "://" in address else f"http://{address}")
-    return httpcore.Proxy(str(proxy.url), auth=proxy.raw_auth)
 
 
 def _seconds_to_wait(headers: httpx.Headers) -> float | None:

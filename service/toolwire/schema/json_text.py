@@ -12,7 +12,7 @@ class BadJson(ValueError):
 def parse(text: str) -> Any:
     """Numbers with a fraction or an exponent come back as `Decimal`."""
     try:
-        return _DECODER.decode(text.removeprefix("\ufeff"))
+        return _DECODER.decode(without_mark(text))
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         raise BadJson(f"{error.msg.removesuffix(' at')} at {where}") from None
@@ -22,6 +22,11 @@ def parse(text: str) -> Any:
         raise
     except (ValueError, ArithmeticError):
         raise BadJson("a number is too large") from None
+
+
+def without_mark(text: str) -> str:
+    """Drops the byte-order mark that JSON read from a file may still have."""
+    return text.removeprefix("\ufeff")
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

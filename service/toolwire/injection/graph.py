@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from toolwire.auth import Principal
+from toolwire.access.identity import Principal
 from toolwire.errors import Problems
+from toolwire.injection.factories import Factory, Need, label
 from toolwire.tooling.context import ToolContext
-from toolwire.tooling.factories import Factory, Need
-from toolwire.tooling.signatures import label
 
 # The invoker puts these in the call scope itself.
 BUILT_IN = (Principal, ToolContext)

@@ -13,11 +13,13 @@ from decimal import Decimal
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
 
-from toolwire.errors import Code, Failure, Violation, listing
-from toolwire.tooling import json_text
-from toolwire.tooling.schema import Schema, binding_schema, published_schema
-from toolwire.tooling.shapes import ANYTHING, Shape, Shapes, loosen
+from toolwire.errors import Code, Failure, Violation
+from toolwire.schema import json_text
+from toolwire.schema.json_schema import Schema, binding_schema, published_schema
+from toolwire.schema.shapes import ANYTHING, Shape, Shapes, loosen
+from toolwire.text import listing
 
 Path = tuple[str | int, ...]
 
@@ -42,21 +44,23 @@ class Binder:
         if not isinstance(arguments, dict):
             raise invalid_input([Violation("", 'Expected a JSON object, such as {"key": 1}.')])
 
-        tidier = _Tidier(max_depth)
-        arguments = tidier.tidy(arguments, self._shapes.root, ())
-        if tidier.violations:
-            raise invalid_input(tidier.violations)
+        first_pass = _FirstPass(max_depth)
+        arguments = first_pass.normalise(arguments, self._shapes.root, ())
+        if first_pass.violations:
+            raise invalid_input(first_pass.violations)
         try:
             # "forbid" keeps a union from falling back on a member that would drop keys.
             extra: Any = None if self._shapes.allows_unknown_keys else "forbid"
             return self._adapter.validate_json(_encode(arguments), extra=extra)
         except ValidationError as error:
-            faults = error.errors(include_url=False, include_context=False, include_input=False)
-            violations = [
-                Violation(format_path(fault["loc"]), fault["msg"].removeprefix("Value error, "))
-                for fault in faults
-            ]
-            raise invalid_input(violations) from None
+            faults = error.errors(include_url=False, include_input=False)
+            raise invalid_input([_violation(fault) for fault in faults]) from None
+
+
+def _violation(fault: ErrorDetails) -> Violation:
+    # What a validator raised speaks for itself.
+    raised = fault.get("ctx", {}).get("error") if fault["type"] == "value_error" else None
+    return Violation(format_path(fault["loc"]), fault["msg"] if raised is None else str(raised))
 
 
 def invalid_input(violations: list[Violation]) -> Failure:
@@ -71,14 +75,14 @@ def format_path(path: Iterable[str | int]) -> str:
     return "".join(steps).removeprefix(".")
 
 
-class _Tidier:
-    """The first pass. It carries every member of a union that still fits, and never backtracks."""
+class _FirstPass:
+    """Carries every member of a union that still fits, and never backtracks."""
 
     def __init__(self, max_depth: int) -> None:
         self.violations: list[Violation] = []
         self._max_depth = max_depth
 
-    def tidy(self, value: Any, shapes: list[Shape], path: Path) -> Any:
+    def normalise(self, value: Any, shapes: list[Shape], path: Path) -> Any:
         if isinstance(value, str):
             return self._string(value, shapes, path)
         if isinstance(value, bool):
@@ -116,7 +120,7 @@ class _Tidier:
             isinstance(decoded, int | Decimal)
             and not _allow(shapes, "integer", "number", "boolean")
         )
-        return text if wrong else self.tidy(decoded, shapes, path)
+        return text if wrong else self.normalise(decoded, shapes, path)
 
     def _fraction(self, number: Decimal, shapes: list[Shape], path: Path) -> Any:
         numeric = [shape for shape in shapes if "number" in shape.types]
@@ -134,9 +138,11 @@ class _Tidier:
 
     def _array(self, items: list[Any], shapes: list[Shape], path: Path) -> list[Any]:
         if len(shapes) == 1 and not shapes[0].prefix:
-            return [self.tidy(item, shapes[0].rest, (*path, i)) for i, item in enumerate(items)]
+            return [
+                self.normalise(item, shapes[0].rest, (*path, i)) for i, item in enumerate(items)
+            ]
         return [
-            self.tidy(item, [s for shape in shapes for s in shape.of_item(i)], (*path, i))
+            self.normalise(item, [s for shape in shapes for s in shape.of_item(i)], (*path, i))
             for i, item in enumerate(items)
         ]
 
@@ -157,7 +163,7 @@ class _Tidier:
             elif name in result:
                 self._refuse((*path, key), f"Another key already sets {name!r}.")
             else:
-                result[name] = self.tidy(value, inner, (*path, name))
+                result[name] = self.normalise(value, inner, (*path, name))
         return result
 
     def _refuse(self, path: Path, description: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from toolwire.tooling.schema import Schema
+from toolwire.schema.json_schema import Schema
 
 _FLOORS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
 _CEILINGS = (
@@ -32,8 +32,8 @@ def limits_of(node: Schema) -> Schema:
     if patterns := node.get("patternProperties"):
         limits["keyPattern"] = "|".join(sorted(patterns))
     # Through JSON, so that they equal what the lock gives back. An infinite bound is no bound.
-    plain = json.loads(json.dumps(limits, default=str), parse_constant=lambda _: None)
-    return {key: value for key, value in plain.items() if value is not None}
+    as_locked = json.loads(json.dumps(limits, default=str), parse_constant=lambda _: None)
+    return {key: value for key, value in as_locked.items() if value is not None}
 
 
 def tightened(old: Schema, new: Schema) -> Iterator[str]:

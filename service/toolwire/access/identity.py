@@ -4,7 +4,8 @@ from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from toolwire.errors import Code, Failure, listing
+from toolwire.errors import Code, Failure
+from toolwire.text import listing
 
 
 @dataclass(frozen=True)

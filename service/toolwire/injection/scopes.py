@@ -11,10 +11,10 @@ from typing import Any, Self
 import dishka
 
 from toolwire.errors import Problems, StartupError
+from toolwire.injection.factories import Factory, Need
+from toolwire.injection.graph import BUILT_IN, Graph
+from toolwire.injection.threads import Lease, ThreadPool
 from toolwire.telemetry.logs import logger
-from toolwire.tooling.factories import Factory, Need
-from toolwire.tooling.graph import BUILT_IN, Graph
-from toolwire.tooling.threads import Lease, ThreadPool
 
 Teardown = Callable[..., Awaitable[object]]
 

@@ -1,7 +1,7 @@
 """Turns what a tool returns into JSON."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, create_model
 from pydantic_core import PydanticSerializationError
 
 from toolwire.errors import Code, Failure
-from toolwire.tooling.schema import Schema, published_schema
+from toolwire.schema.json_schema import Schema, published_schema
 
 _BINARY = (
     "The output holds bytes that are not UTF-8. "
@@ -36,8 +36,8 @@ class Serialiser:
         output = self._adapter.validate_python({"result": value} if self._wraps else value)
         try:
             encoded = self._adapter.dump_json(output, by_alias=True, warnings="error")
-        except PydanticSerializationError as error:
-            if "invalid utf-8" in str(error) or "incomplete utf-8" in str(error):
+        except PydanticSerializationError:
+            if _holds_binary(self._adapter.dump_python(output, warnings="error")):
                 raise Failure(Code.TOOL_EXECUTION_FAILED, _BINARY, reason="OUTPUT_BINARY") from None
             raise
         if len(encoded) > max_bytes:
@@ -54,10 +54,29 @@ def too_large(message: str) -> Failure:
     )
 
 
-def _require_finite(value: Any) -> None:
-    if isinstance(value, float | Decimal):
-        if not (value.is_finite() if isinstance(value, Decimal) else math.isfinite(value)):
+def _require_finite(dumped: Any) -> None:
+    for value in _scalars_in(dumped):
+        if (isinstance(value, float) and not math.isfinite(value)) or (
+            isinstance(value, Decimal) and not value.is_finite()
+        ):
             raise ValueError(f"The output holds {value}, which JSON cannot carry.")
-    elif isinstance(value, Collection) and not isinstance(value, str | bytes):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            _require_finite(item)
+
+
+def _holds_binary(dumped: Any) -> bool:
+    try:
+        for value in _scalars_in(dumped):
+            if isinstance(value, bytes | bytearray):
+                value.decode()
+    except UnicodeDecodeError:
+        return True
+    return False
+
+
+def _scalars_in(dumped: Any) -> Iterator[Any]:
+    pending = [dumped]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str | bytes | bytearray) or not isinstance(value, Collection):
+            yield value
+        else:
+            pending += value.values() if isinstance(value, Mapping) else value
