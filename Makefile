@@ -29,6 +29,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/buf lint protos
 	$(BIN)/buf breaking protos --against tests/released/protos.binpb
 	$(BIN)/buf format --diff --exit-code protos

@@ -9,23 +9,33 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from toolwire.access.identity import Authenticator
-from toolwire.agents.definition import Agent, AgentDefinition, define_agent, with_inner_agents
+from toolwire.agents.definition import (
+    Agent,
+    AgentDefinition,
+    InnerRunner,
+    define_agent,
+    with_inner_agents,
+)
 from toolwire.errors import Problems, StartupError
 from toolwire.injection.factories import (
     Factory,
+    Graph,
     ScopeName,
     describe,
     label,
     service_factory,
     value_factory,
 )
-from toolwire.injection.graph import BUILT_IN, Graph
 from toolwire.models import Model
-from toolwire.tooling.call import Toolbox
-from toolwire.tooling.definition import ToolDefinition, define_tool, name_key
+from toolwire.tooling.call import CALL_GIVENS
+from toolwire.tooling.definition import Toolbox, ToolContext, ToolDefinition, name_key
+from toolwire.tooling.python_tools import define_tool
 
 SourceT = TypeVar("SourceT", bound=Callable[..., Any])
 NamedT = TypeVar("NamedT", ToolDefinition, AgentDefinition)
+
+# The services that Toolwire itself provides.
+_GIVEN: dict[Any, ScopeName] = {**dict.fromkeys(CALL_GIVENS, "call"), InnerRunner: "app"}
 
 
 class App:
@@ -90,6 +100,7 @@ class AppDefinition:
     agents: Mapping[str, AgentDefinition]
     graph: Graph
     contract: Path | None
+    authenticator: Authenticator | None
     readiness_checks: list[Factory]
     # Every agent by its declaration, those that are reached only as tools included.
     declared_agents: Mapping[Agent, AgentDefinition]
@@ -103,7 +114,8 @@ def define_app(
     if not (isinstance(app.name, str) and re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", app.name)):
         problems.add(f"The app's name is {app.name!r}. Use a letter, then letters, digits, _ or -.")
     declared = with_inner_agents(app.agents, app.tools)
-    tools = _define_tools(app, declared, problems)
+    defined = _define_tools(app, declared, problems)
+    tools = {target: tool for target, (tool, _) in defined.items()}
     agents: dict[Agent, AgentDefinition] = {}
     for agent in declared:
         with problems.gathering():
@@ -114,26 +126,33 @@ def define_app(
             checks.append(describe(check))
 
     outside_calls = [*checks, *(agent.instructions for agent in agents.values())]
-    consumers = [*(tool.factory for tool in tools.values()), *outside_calls]
+    consumers = [*(factory for _, factory in defined.values()), *outside_calls]
     graph = _graph(app, tools.values(), problems)
     graph = _override(graph, overrides or {}, consumers, problems)
     graph.check(consumers, problems)
-    graph.check_outside_calls(outside_calls, problems)
+    _check_outside_calls(graph, outside_calls, problems)
 
-    toolbox = _by_name("tool", [(tool.factory.name, tool) for tool in tools.values()], problems)
+    toolbox = _by_name("tool", [(label(target), tool) for target, tool in tools.items()], problems)
     listed = [(agent.name, agents[agent]) for agent in agents if agent in app.agents]
     agents_by_name = _by_name("agent", listed, problems)
     problems.raise_if_any()
     return AppDefinition(
-        app.name, toolbox, agents_by_name, graph.used_by(consumers), app.contract, checks, agents
+        name=app.name,
+        tools=toolbox,
+        agents=agents_by_name,
+        graph=graph.used_by(consumers),
+        contract=app.contract,
+        authenticator=app.authenticator,
+        readiness_checks=checks,
+        declared_agents=agents,
     )
 
 
 def _define_tools(
     app: App, agents: list[Agent], problems: Problems
-) -> dict[object, ToolDefinition]:
+) -> dict[object, tuple[ToolDefinition, Factory]]:
     attached = [tool for agent in agents if isinstance(agent, Agent) for tool in agent.tools]
-    tools: dict[object, ToolDefinition] = {}
+    tools: dict[object, tuple[ToolDefinition, Factory]] = {}
     for target in (*app.tools, *attached):
         with problems.gathering():
             if not callable(target) or target not in tools:
@@ -157,7 +176,7 @@ def _by_name(kind: str, items: list[tuple[str, NamedT]], problems: Problems) -> 
 def _graph(app: App, tools: Iterable[ToolDefinition], problems: Problems) -> Graph:
     sources = dict.fromkeys(source for tool in tools for source in tool.options.default_services)
     defaults = [partial(service_factory, source, None, "app") for source in sources]
-    return Graph(_by_type(defaults, problems) | _by_type(app._services, problems))
+    return Graph(_by_type(defaults, problems) | _by_type(app._services, problems), _GIVEN)
 
 
 def _by_type(services: Iterable[Callable[[], Factory]], problems: Problems) -> dict[Any, Factory]:
@@ -166,7 +185,7 @@ def _by_type(services: Iterable[Callable[[], Factory]], problems: Problems) -> d
         with problems.gathering():
             factory = read()
             provided = label(factory.provides)
-            if factory.provides in BUILT_IN:
+            if factory.provides in _GIVEN:
                 raise StartupError(f"Toolwire provides {provided} itself. Remove {factory.name}.")
             if other := factories.get(factory.provides):
                 raise StartupError(
@@ -187,4 +206,15 @@ def _override(
         if key not in needed and key not in graph.factories:
             problems.add(f"{label(key)} is overridden, but the app neither provides nor needs it.")
     values = {key: value_factory(value, key) for key, value in overrides.items()}
-    return Graph({**graph.factories, **values}).used_by(consumers)
+    return Graph({**graph.factories, **values}, _GIVEN).used_by(consumers)
+
+
+def _check_outside_calls(graph: Graph, consumers: list[Factory], problems: Problems) -> None:
+    """For consumers that run where there is no tool call."""
+    for consumer in consumers:
+        for factory in (consumer, *graph.used_by([consumer]).factories.values()):
+            if any(need.type is ToolContext for need in factory.needs):
+                problems.add(
+                    f"{factory.name} needs ToolContext, but {consumer.name} runs outside any "
+                    "tool call. Ask for Principal, or remove that dependency."
+                )

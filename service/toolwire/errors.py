@@ -120,12 +120,9 @@ class ToolError(Failure):
         status: Status | None = None,
         retry_after: float | None = None,
     ) -> None:
-        if reason is not None and not re.fullmatch(r"[A-Z][A-Z0-9_]{0,62}", reason):
-            raise ValueError(f"reason {reason!r} must be upper snake case, such as NOT_IN_STOCK.")
+        check_details(reason, retry_after, example="NOT_IN_STOCK")
         if status is not None and status not in get_args(Status):
             raise ValueError(f"status {status!r} must be one of {', '.join(get_args(Status))}.")
-        if retry_after is not None and not 0 <= retry_after < math.inf:
-            raise ValueError(f"retry_after {retry_after!r} must be a number of seconds.")
         super().__init__(
             Code.TOOL_EXECUTION_FAILED,
             str(message),
@@ -133,6 +130,14 @@ class ToolError(Failure):
             status=status or "FAILED_PRECONDITION",
             retry_after=retry_after,
         )
+
+
+def check_details(reason: str | None, retry_after: float | None, example: str) -> None:
+    """Refuses what a user's own error may be given, and the wire cannot carry."""
+    if reason is not None and not re.fullmatch(r"[A-Z][A-Z0-9_]{0,62}", reason):
+        raise ValueError(f"reason {reason!r} must be upper snake case, such as {example}.")
+    if retry_after is not None and not 0 <= retry_after < math.inf:
+        raise ValueError(f"retry_after {retry_after!r} must be a number of seconds.")
 
 
 def invalid_field(field: str, description: str) -> Failure:

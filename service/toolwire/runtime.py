@@ -5,19 +5,22 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Self
 
+from toolwire.access.gate import Gate
 from toolwire.access.identity import ANONYMOUS, Principal
+from toolwire.agents.definition import InnerRunner
 from toolwire.agents.runner import Runner
 from toolwire.app import AppDefinition
 from toolwire.extras import require_extra
 from toolwire.injection.factories import Factory
-from toolwire.injection.scopes import Scope, Services
-from toolwire.injection.threads import ThreadPool
+from toolwire.injection.scopes import Services, ThreadPool
 from toolwire.settings import Settings
 from toolwire.telemetry.logs import logger
 from toolwire.tooling.invoker import Invoker
 
 if TYPE_CHECKING:
     from toolwire.durable.runs import DurableRuns
+
+_CHECK_SECONDS = 3
 
 
 class Runtime:
@@ -26,6 +29,7 @@ class Runtime:
     def __init__(self, app: AppDefinition, settings: Settings) -> None:
         self.app = app
         self.settings = settings
+        self.gate = Gate(settings, app.authenticator)
         self._services = Services(app.graph)
         self.invoker = Invoker(app.tools, self._services, settings)
         self.runner = Runner(
@@ -37,13 +41,17 @@ class Runtime:
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
-            await stack.enter_async_context(self._services)
+            stack.callback(self.gate.close)
+            await stack.enter_async_context(self._services.app_scope({InnerRunner: self.runner}))
             stack.push_async_callback(self.invoker.close)
             stack.push_async_callback(self.runner.close)
             stack.callback(self.readiness.close)
-            await self.runner.start()
-            if self.settings.database:
-                self.durable = await stack.enter_async_context(self._durable_runs())
+            if url := self.settings.database:
+                require_extra("durable")
+                from toolwire.durable.runs import DurableRuns  # Slow to import.
+
+                self.durable = DurableRuns(self.app.name, self.runner, url.get_secret_value())
+                await self.durable.open(stack)
             self._stack = stack.pop_all()
         return self
 
@@ -55,17 +63,10 @@ class Runtime:
         if self.durable:
             await self.durable.hand_over()
 
-    def _durable_runs(self) -> "DurableRuns":
-        require_extra("durable")
-        from toolwire.durable.runs import DurableRuns  # Slow to import.
-
-        return DurableRuns(self.app.name, self.runner, self.invoker, self.settings)
-
-
-_CHECK_SECONDS = 3
-
 
 class Readiness:
+    """Whether the app can do its work, by the checks that it registered."""
+
     def __init__(self, checks: Sequence[Factory], services: Services) -> None:
         self._checks = checks
         self._services = services
@@ -97,7 +98,7 @@ class Readiness:
             await report(await self.is_ready())
 
     async def _fault_of(self, check: Factory) -> str | None:
-        scope = Scope(self._services, self._pool, {Principal: ANONYMOUS})
+        scope = self._services.call_scope(self._pool, {Principal: ANONYMOUS})
         try:
             async with asyncio.timeout(_CHECK_SECONDS), scope:
                 result = await scope.build(check)
@@ -108,4 +109,4 @@ class Readiness:
     def close(self) -> None:
         for task in self._running.values():
             task.cancel()
-        self._pool.executor.shutdown(wait=False)
+        self._pool.close()

@@ -5,6 +5,7 @@ import functools
 import ipaddress
 import os
 import re
+import ssl
 from collections.abc import Iterator
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -110,6 +111,28 @@ def load_settings(**values: Any) -> Settings:
     if problems:
         raise StartupError(*problems)
     return settings
+
+
+def address_of(host: str, port: int) -> str:
+    host = host.strip("[]")
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def tls_context(settings: Settings) -> ssl.SSLContext:
+    """Loads the server's certificates, or raises a StartupError that names the bad file."""
+    cert, key, client_ca = settings.tls_cert, settings.tls_key, settings.tls_client_ca
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    problem = f"tls_cert ({cert}) and tls_key ({key}) must be a PEM certificate and its "
+    problem += "unencrypted key"
+    try:
+        context.load_cert_chain(str(cert), key, password="")
+        if client_ca:
+            problem = f"tls_client_ca ({client_ca}) must hold PEM certificates"
+            context.load_verify_locations(client_ca)
+            context.verify_mode = ssl.CERT_REQUIRED
+    except OSError as error:
+        raise StartupError(f"{problem}: {error}") from None
+    return context
 
 
 def is_loopback(host: str) -> bool:

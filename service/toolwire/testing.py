@@ -1,30 +1,33 @@
 """Tests an app in process, with no port and no model provider."""
 
 import asyncio
-import math
+import re
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import aclosing, asynccontextmanager
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Self
 
-from google.protobuf.descriptor import ServiceDescriptor
 from google.protobuf.message import Message
-from google.protobuf.message_factory import GetMessageClass
 
-from toolwire.access.identity import ANONYMOUS, Principal
+from toolwire.access.identity import ANONYMOUS, Peer, Principal
+from toolwire.api.dispatch import Api
+from toolwire.api.exchange import Exchange
+from toolwire.api.wire import error_to_wire, parse
 from toolwire.app import App, define_app
-from toolwire.errors import Failure
-from toolwire.models import Model, ToolCall
-from toolwire.models.scripted import ScriptedModel
-from toolwire.rpc.agent_service import AgentService
-from toolwire.rpc.convert import error_to_wire
-from toolwire.rpc.routing import Handler
-from toolwire.rpc.run_service import RunService
-from toolwire.rpc.tool_service import ToolService
+from toolwire.contract.build import contract_for_serving
+from toolwire.errors import Failure, StartupError
+from toolwire.models import (
+    AssistantMessage,
+    Model,
+    ModelError,
+    ModelReply,
+    ModelRequest,
+    TextListener,
+    ToolCall,
+)
 from toolwire.runtime import Runtime
 from toolwire.settings import load_settings
-from toolwire.tooling.call import Caller
-from toolwire_client import errors, v1
+from toolwire_client import _shared, errors, v1
 from toolwire_client._async import AsyncCalls
 from toolwire_client._shared import CallOptions
 
@@ -36,7 +39,8 @@ class TestClient(AsyncCalls):
 
     Args:
         overrides: Objects to use in place of services, by type. What they replace is never built.
-        principal: Who makes the calls.
+        principal: Who makes the calls. Without it, a call that gives a token or metadata is
+            authenticated as the server would, and any other is anonymous.
         model: Replaces every agent's model.
         database: Turns on durable runs, as the server's setting does.
     """
@@ -55,76 +59,137 @@ class TestClient(AsyncCalls):
         self._database = database
         self._app = define_app(app, overrides=overrides, model=model)
         self._principal = principal
-        self._routes = _Routes()
+        self._api: Api | None = None
+        self._requests: set[asyncio.Task[None]] = set()
 
     async def __aenter__(self) -> Self:
-        self._runtime = await Runtime(
-            self._app, load_settings(database=self._database)
-        ).__aenter__()
-        for service in (
-            ToolService(self._runtime),
-            AgentService(self._runtime),
-            RunService(self._runtime),
-        ):
-            self._routes.add(service.descriptor, service.handlers())
+        contract = None
+        # An app that cannot have a typed service can still be tested through the generic one.
+        with suppress(StartupError):
+            contract = contract_for_serving(self._app, warn_only=True)
+        self._runtime = Runtime(self._app, load_settings(database=self._database))
+        self._api, self._closed = Api(await self._runtime.__aenter__(), contract), False
         return self
 
     async def __aexit__(self, *details: object) -> None:
-        self._routes = _Routes()
+        self._api, self._closed = None, True
+        for request in self._requests:
+            request.cancel()
+        await asyncio.gather(*self._requests, return_exceptions=True)
         await self._runtime.__aexit__(*details)
 
     async def _unary(self, path: str, request: bytes, options: CallOptions) -> bytes:
-        caller = self._caller(options)
-        async with _as_a_client_sees_it(caller):
-            response: Message = await self._routes.start(path, request, caller)
-        return response.SerializeToString()
+        [response] = [each async for each in self._stream(path, request, options)]
+        return response
 
     async def _stream(
         self, path: str, request: bytes, options: CallOptions
     ) -> AsyncGenerator[bytes, None]:
-        caller = self._caller(options)
-        async with aclosing(self._routes.start(path, request, caller)) as events:
-            while True:
-                async with _as_a_client_sees_it(caller):
-                    event = await anext(events, None)
-                if event is None:
-                    return
-                yield event.SerializeToString()
-
-    def _caller(self, options: CallOptions) -> Caller:
-        return Caller(
-            principal=self._principal,
-            deadline=time.monotonic() + (options.get("timeout") or math.inf),
-            idempotency_key=options.get("idempotency_key", ""),
-        )
-
-
-class _Routes:
-    def __init__(self) -> None:
-        self._handlers: dict[str, tuple[type[Message], Handler]] = {}
-
-    def add(self, service: ServiceDescriptor, handlers: Mapping[str, Handler]) -> None:
-        for method in service.methods:
-            request_type = GetMessageClass(method.input_type)
-            path = f"/{service.full_name}/{method.name}"
-            self._handlers[path] = request_type, handlers[method.name]
-
-    def start(self, path: str, request: bytes, caller: Caller) -> Any:
-        if not self._handlers:
+        if self._api is None:
             raise RuntimeError("Start the client first: async with TestClient(app) as client.")
-        request_type, handler = self._handlers[path]
-        return handler(request_type.FromString(request), caller)
+        exchange = _InProcessExchange(request, options, self._principal)
+        # A task of its own, as in a server, so that its spans and its tenant stay its own.
+        serving = asyncio.create_task(exchange.serve(self._api, path))
+        serving.add_done_callback(lambda _: exchange.responses.put_nowait(None))
+        serving.add_done_callback(self._requests.discard)
+        self._requests.add(serving)
+        try:
+            while (response := await exchange.responses.get()) is not None:
+                yield response
+                exchange.responses.task_done()
+            if serving.cancelled():
+                raise _shared.cancelled("The client was closed.")
+            serving.result()
+        finally:
+            serving.cancel()
+            await asyncio.gather(serving, return_exceptions=True)
 
 
-@asynccontextmanager
-async def _as_a_client_sees_it(caller: Caller) -> AsyncIterator[None]:
-    remaining = caller.deadline - time.monotonic()
-    try:
-        async with asyncio.timeout(None if math.isinf(remaining) else remaining):
-            yield
-    except TimeoutError:
-        error = v1.Error(code="DeadlineExceeded", message="The timeout passed.")
-        raise errors.from_message(error) from None
-    except Failure as failure:
-        # The cause is kept, so that a failing test shows the tool's own traceback.
-        raise errors.from_message(error_to_wire(failure), failure.call_id) from failure.__cause__
+class _InProcessExchange(Exchange):
+    def __init__(self, request: bytes, options: CallOptions, principal: Principal) -> None:
+        self._request = request
+        self._timeout = options.get("timeout")
+        self.responses: asyncio.Queue[bytes | None] = asyncio.Queue()
+        self.metadata = _shared.metadata(options)
+        if self._timeout is not None:
+            self.deadline = time.monotonic() + self._timeout
+        has_credentials = options.get("token") is not None or options.get("metadata")
+        if principal is not ANONYMOUS or not has_credentials:
+            self.principal = principal
+
+    async def serve(self, api: Api, path: str) -> None:
+        """Refuses what gRPC itself would, and raises what a client would."""
+        if (method := api.methods.get(path.removeprefix("/"))) is None:
+            raise _grpc_error("UNIMPLEMENTED", f"The app has no method {path}.")
+        if len(self._request) > (limit := api.runtime.settings.max_message_bytes):
+            raise _grpc_error("RESOURCE_EXHAUSTED", f"The request is over {limit} bytes.")
+        try:
+            if self.deadline <= time.monotonic():
+                raise TimeoutError
+            async with asyncio.timeout(self._timeout):
+                await api.dispatch(method, self)
+        except TimeoutError:
+            raise _grpc_error("DEADLINE_EXCEEDED", "The timeout passed.") from None
+        except Failure as failure:
+            # The cause is kept, so that a failing test shows the tool's own traceback.
+            error = errors.from_message(error_to_wire(failure), failure.call_id)
+            raise error from failure.__cause__
+
+    def peer(self) -> Peer:
+        return Peer(address="127.0.0.1:0")
+
+    async def read(self, request_type: type[Message]) -> Message:
+        return parse(request_type, self._request)
+
+    async def send(self, response: Message) -> None:
+        self.responses.put_nowait(response.SerializeToString())
+        await self.responses.join()
+
+
+def _grpc_error(status: str, message: str) -> errors.ToolwireError:
+    code = status.title().replace("_", "")
+    return errors.from_message(v1.Error(code=code, reason=status, message=message))
+
+
+Turn = str | ToolCall | Sequence[ToolCall] | AssistantMessage | ModelReply | ModelError
+
+
+class ScriptedModel(Model):
+    """Plays its turns in order, one for each request, and keeps the requests in `requests`.
+
+    A turn is text, a tool call, a list of calls, a whole message or reply, a `ModelError` to
+    raise, or a function that makes one of those from the request.
+    """
+
+    provider = "scripted"
+    name = "script"
+
+    def __init__(self, turns: Iterable[Turn | Callable[[ModelRequest], Turn]]) -> None:
+        self.requests: list[ModelRequest] = []
+        self._turns = iter([turns] if isinstance(turns, str) else turns)
+
+    async def respond(self, request: ModelRequest, on_text: TextListener) -> ModelReply:
+        self.requests.append(request)
+        turn = next(self._turns, None)
+        if turn is None:
+            raise ModelError(f"The script has no turn {len(self.requests)}.")
+        reply = _as_reply(turn(request) if callable(turn) else turn)
+        for word in re.findall(r"\S+\s*|\s+", reply.message.text):
+            await on_text(word)
+        return reply
+
+
+def _as_reply(turn: Turn) -> ModelReply:
+    match turn:
+        case ModelError():
+            raise turn
+        case ModelReply():
+            return turn
+        case AssistantMessage():
+            return ModelReply(message=turn)
+        case str():
+            return ModelReply(message=AssistantMessage(turn))
+        case ToolCall():
+            return _as_reply([turn])
+        case _:
+            return ModelReply(message=AssistantMessage(tool_calls=tuple(turn)))

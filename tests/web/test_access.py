@@ -10,7 +10,7 @@ import pytest
 from tests.support.tls import certificates
 from tests.web.common import error_of, successor, whoami
 from toolwire import App, Principal, Server, StartupError
-from toolwire.web.api import _ROUTES
+from toolwire.fronts.http.routes import ROUTES as _ROUTES
 
 WHOAMI = "/v1/tools/whoami/invoke"
 

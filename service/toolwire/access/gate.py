@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -15,6 +15,7 @@ from toolwire.settings import Settings, is_loopback
 from toolwire.telemetry.logs import conceal, logger
 
 _AUTHENTICATOR_SECONDS = 10
+_MAX_CALLERS = 10_000
 
 
 class Gate:
@@ -29,11 +30,11 @@ class Gate:
             self._jwt = JwtVerifier(settings)
         self._takes_tokens = bool(self._keys or self._jwt)
         self._is_open = not (self._takes_tokens or authenticator or settings.tls_client_ca)
-        self._rate = RateLimiter(settings.rate_limit)
+        self.rate = RateLimiter(settings.rate_limit)
         self._pool = ThreadPoolExecutor(settings.threads_per_tool, "toolwire-authenticator")
-        self._check_exposure()
 
-    def _check_exposure(self) -> None:
+    def check_exposure(self) -> None:
+        """Raises a StartupError if listening on the host would let anyone in."""
         settings = self._settings
         if is_loopback(settings.host):
             return
@@ -64,10 +65,6 @@ class Gate:
         if verified is None:
             raise Failure(Code.UNAUTHENTICATED, "The credentials were not accepted.")
         return verified
-
-    def spend(self, principal: Principal, calls: int) -> None:
-        """Counts calls against the caller's rate, or raises `Overloaded`."""
-        self._rate.spend((principal.tenant, principal.subject), calls)
 
     async def _verify(self, authorization: str, peer: Callable[[], Peer]) -> Principal | None:
         if not self._takes_tokens:
@@ -105,26 +102,28 @@ class Gate:
         self._pool.shutdown(wait=False)
 
 
-_MAX_CALLERS = 10_000
-
-
 class RateLimiter:
-    """A token bucket that holds one second's worth."""
+    """A token bucket for each caller, which holds one second's worth."""
 
     def __init__(self, per_second: float) -> None:
         self._rate = per_second
         self._capacity = max(per_second, 1)
-        self._buckets: OrderedDict[Hashable, tuple[float, float]] = OrderedDict()
+        self._buckets: OrderedDict[tuple[str, str], tuple[float, float]] = OrderedDict()
 
-    def spend(self, caller: Hashable, cost: int) -> None:
-        """Raises `Overloaded` if the bucket is empty. A large cost leaves it in debt."""
-        now = time.monotonic()
+    def admit(self, principal: Principal) -> None:
+        """Counts one call, or raises `Overloaded` if the bucket is empty."""
+        if (tokens := self.charge(principal, 1)) < 0:
+            self.charge(principal, -1)
+            message = f"You are over the limit of {self._rate:g} calls a second."
+            wait = -tokens / self._rate
+            raise Failure(Code.OVERLOADED, message, reason="RATE_LIMITED", retry_after=wait)
+
+    def charge(self, principal: Principal, calls: int) -> float:
+        """Counts calls even if that leaves a debt. Returns what is left."""
+        caller, now = (principal.tenant, principal.subject), time.monotonic()
         tokens, then = self._buckets.pop(caller, (self._capacity, now))
-        tokens = min(self._capacity, tokens + (now - then) * self._rate)
-        self._buckets[caller] = (tokens - cost if tokens >= 1 else tokens), now
+        tokens = min(self._capacity, tokens + (now - then) * self._rate) - calls
+        self._buckets[caller] = tokens, now
         if len(self._buckets) > _MAX_CALLERS:
             self._buckets.popitem(last=False)
-        if tokens < 1:
-            message = f"You are over the limit of {self._rate:g} calls a second."
-            wait = (1 - tokens) / self._rate
-            raise Failure(Code.OVERLOADED, message, reason="RATE_LIMITED", retry_after=wait)
+        return tokens

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 
 from toolwire.errors import Code, Failure
 from toolwire.models import Usage
@@ -35,9 +35,14 @@ def exceeded(reason: str, limit: str) -> Failure:
 
 @dataclass(frozen=True)
 class Spending:
-    usage: Usage
-    turns: int
-    tool_calls: int
+    usage: Usage = field(default_factory=Usage)
+    turns: int = 0
+    tool_calls: int = 0
+
+    def __add__(self, more: "Spending") -> "Spending":
+        return Spending(
+            self.usage + more.usage, self.turns + more.turns, self.tool_calls + more.tool_calls
+        )
 
 
 class Budget:
@@ -45,48 +50,24 @@ class Budget:
 
     def __init__(self, limits: Limits, outer: "Budget | None" = None) -> None:
         self.limits = limits
-        self.usage = Usage()
+        self.spent = Spending()
         self._chain: list[Budget] = [self, *(outer._chain if outer else ())]
-        self._own_turns = 0
-        self._turns = 0
-        self._tool_calls = 0
 
-    def start_turn(self) -> int:
-        """Returns the turn's number among the run's own."""
+    def start(self, *, turns: int = 0, tool_calls: int = 0) -> None:
+        """Counts what is about to begin, or raises if a limit has no room for it."""
         for budget in self._chain:
-            budget._check_tokens()
-            if (limit := budget.limits.max_turns) is not None and budget._turns >= limit:
+            limits, spent = budget.limits, budget.spent
+            tokens = spent.usage.input_tokens + spent.usage.output_tokens
+            if (limit := limits.max_total_tokens) is not None and tokens >= limit:
+                raise exceeded("MAX_TOTAL_TOKENS", f"{limit} tokens")
+            if (limit := limits.max_turns) is not None and spent.turns + turns > limit:
                 raise exceeded("MAX_TURNS", f"{limit} turns")
-        for budget in self._chain:
-            budget._turns += 1
-        self._own_turns += 1
-        return self._own_turns
-
-    def start_tool_calls(self, count: int) -> None:
-        for budget in self._chain:
-            budget._check_tokens()
-            limit = budget.limits.max_tool_calls
-            if limit is not None and budget._tool_calls + count > limit:
+            if (
+                limit := limits.max_tool_calls
+            ) is not None and spent.tool_calls + tool_calls > limit:
                 raise exceeded("MAX_TOOL_CALLS", f"{limit} tool calls")
-        for budget in self._chain:
-            budget._tool_calls += count
-
-    def spend(self, usage: Usage) -> None:
-        for budget in self._chain:
-            budget.usage += usage
-
-    @property
-    def spending(self) -> Spending:
-        return Spending(self.usage, self._turns, self._tool_calls)
+        self.add(Spending(turns=turns, tool_calls=tool_calls))
 
     def add(self, spending: Spending) -> None:
-        """Counts what an inner run used before a restart."""
-        self.spend(spending.usage)
         for budget in self._chain:
-            budget._turns += spending.turns
-            budget._tool_calls += spending.tool_calls
-
-    def _check_tokens(self) -> None:
-        limit = self.limits.max_total_tokens
-        if limit is not None and self.usage.input_tokens + self.usage.output_tokens >= limit:
-            raise exceeded("MAX_TOTAL_TOKENS", f"{limit} tokens")
+            budget.spent += spending

@@ -2,20 +2,30 @@
 
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Annotated, Any, Protocol
+
+from pydantic import Field
 
 from toolwire.agents.budget import Limits
-from toolwire.agents.delegation import agent_behind, agent_tool
 from toolwire.agents.output import Output
 from toolwire.errors import Problems, StartupError
-from toolwire.injection.factories import Factory, describe, value_factory
+from toolwire.injection.factories import Factory, Inject, describe, value_factory
 from toolwire.models import Model
 from toolwire.models.providers import resolve_model
-from toolwire.tooling.call import Toolbox
-from toolwire.tooling.definition import ToolDefinition, name_key, name_problem
+from toolwire.tooling.call import Call
+from toolwire.tooling.definition import (
+    Toolbox,
+    ToolContext,
+    ToolDefinition,
+    name_key,
+    name_problem,
+    tool,
+)
 
 # The least that each of these options may be.
 _COUNTS = {"model_retries": 0, "output_retries": 0, "max_tool_result_bytes": 256}
+
+_Task = Annotated[str, Field(description="The whole task. The agent sees nothing else.")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,34 +68,55 @@ class Agent:
         """A tool that runs this agent on its `input`. The defaults are the agent's own."""
         key = name or self.name, description or self.description or f"Asks the {self.name} agent."
         # The same tool each time, so that two agents can list it without a clash of names.
-        tool: Callable[..., Any] = self._as_tools.setdefault(key, agent_tool(self, *key))
-        return tool
+        made: Callable[..., Any] = self._as_tools.setdefault(key, _agent_tool(self, *key))
+        return made
+
+
+class InnerRunner(Protocol):
+    """What runs the agent behind a tool. The app's scope starts with one."""
+
+    async def run_inner(
+        self, agent: Agent, input: str, call: Call, context: ToolContext
+    ) -> Any: ...
+
+
+def _agent_tool(agent: Agent, name: str, description: str) -> Callable[..., Any]:
+    async def ask(
+        input: _Task, runner: Inject[InnerRunner], call: Inject[Call], context: ToolContext
+    ) -> Any:
+        return await runner.run_inner(agent, input, call, context)
+
+    ask.__name__ = f"{agent.name}.as_tool()"
+    ask.__annotations__["return"] = agent.output or str
+    ask.__dict__["__toolwire_agent__"] = agent
+    return tool(ask, name=name, description=description, timeout=agent.timeout, scopes=agent.scopes)
+
+
+def _agent_behind(target: object) -> Agent | None:
+    agent: Agent | None = getattr(target, "__toolwire_agent__", None)
+    return agent
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class AgentDefinition:
     name: str
-    description: str
-    scopes: Collection[str]
+    # As the user wrote them. The fields below hold those that had to be worked out.
+    options: Agent
     instructions: Factory
     model: Model
     tools: Toolbox
-    parallel_tool_calls: bool
     limits: Limits
     output: Output | None
-    model_retries: int
-    output_retries: int
-    max_tool_result_bytes: int
 
 
 def with_inner_agents(agents: Iterable[Agent], tools: Iterable[object]) -> list[Agent]:
     """These agents, and every agent that they or these tools reach through `as_tool`."""
     found: list[Agent] = []
-    pending = [*agents, *filter(None, map(agent_behind, tools))]
+    pending = [*agents, *filter(None, map(_agent_behind, tools))]
     while pending:
         if (agent := pending.pop(0)) not in found:
             found.append(agent)
-            pending += filter(None, map(agent_behind, getattr(agent, "tools", ())))
+            pending += filter(None, map(_agent_behind, getattr(agent, "tools", ())))
     return found
 
 
@@ -118,15 +149,10 @@ def define_agent(
     attached = [tools[target] for target in agent.tools if callable(target) and target in tools]
     return AgentDefinition(
         name=agent.name,
-        description=agent.description,
-        scopes=agent.scopes,
+        options=agent,
         instructions=instructions,
         model=resolved,
-        tools={name_key(tool.name): tool for tool in attached},
-        parallel_tool_calls=agent.parallel_tool_calls,
+        tools={name_key(each.name): each for each in attached},
         limits=limits,
         output=output,
-        model_retries=agent.model_retries,
-        output_retries=agent.output_retries,
-        max_tool_result_bytes=agent.max_tool_result_bytes,
     )

@@ -1,11 +1,19 @@
-"""What happens in a run. Names and fields match protos/toolwire/v1/events.proto."""
+"""What happens in a run, and how its reader is told.
 
+The events have the names and fields of protos/toolwire/v1/events.proto.
+"""
+
+import time
+from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Protocol
 
 from toolwire.errors import Failure
 from toolwire.models import Message, Usage
+
+_MAX_JOINED_TEXT = 4096
 
 WaitKind = Literal["WAIT_KIND_APPROVAL", "WAIT_KIND_CLIENT_RESULT"]
 Decision = Literal["DECISION_APPROVED", "DECISION_DENIED", "DECISION_ANSWERED", "DECISION_EXPIRED"]
@@ -109,3 +117,70 @@ class RunEvent:
     sequence: int
     time_ns: int
     event: Event
+
+
+# An event, after the time in nanoseconds at which it happened.
+Timed = tuple[int, Event]
+
+
+class EventLog(Protocol):
+    """Where a run's events go: to a reader that is waiting, or into the database."""
+
+    def put(self, event: Event) -> None:
+        """Takes the event at once, whatever is already waiting."""
+
+    async def room(self) -> None:
+        """Returns when the run may go on without getting too far ahead of its reader."""
+
+    async def finish(self, last: RunCompleted | RunFailed) -> None: ...
+
+
+class Backlog(deque[Timed]):
+    """The events that a log has yet to send on. Each costs the same to send, so they are merged."""
+
+    def add(self, event: Event, *, replace_progress: bool) -> None:
+        if isinstance(event, AssistantDelta) and self:
+            when, last = self[-1]
+            if isinstance(last, AssistantDelta) and len(last.text) < _MAX_JOINED_TEXT:
+                self[-1] = when, AssistantDelta(last.text + event.text)
+                return
+        if isinstance(event, ToolCallProgress) and replace_progress:
+            # A tool cannot wait for room, so its new report takes the place of its last.
+            for entry in reversed(self):
+                if isinstance(entry[1], ToolCallProgress) and entry[1].call_id == event.call_id:
+                    self.remove(entry)
+                    break
+        self.append((time.time_ns(), event))
+
+
+class Reporter:
+    """Keeps a run's promises to its reader: each call that starts ends, and one event is last."""
+
+    def __init__(self, log: EventLog, open_calls: Mapping[str, str] = {}) -> None:
+        """`open_calls` has the tool's name for each call that the log already shows as started."""
+        self._log = log
+        self._open_calls = dict(open_calls)
+        self._has_ended = False
+
+    def put(self, event: Event) -> None:
+        match event:
+            case ToolCallStarted(call_id, name):
+                self._open_calls[call_id] = name
+            case ToolCallCompleted(call_id) | ToolCallFailed(call_id):
+                self._open_calls.pop(call_id, None)
+            case ToolCallProgress(call_id) if call_id not in self._open_calls:
+                return
+        if not self._has_ended:
+            self._log.put(event)
+
+    async def emit(self, event: Event) -> None:
+        """Puts the event, and waits if the reader is far behind."""
+        self.put(event)
+        await self._log.room()
+
+    async def end(self, last: RunCompleted | RunFailed) -> None:
+        if isinstance(last, RunFailed):
+            for call_id, name in list(self._open_calls.items()):
+                self.put(ToolCallFailed(call_id, name, last.error))
+        self._has_ended = True
+        await self._log.finish(last)

@@ -1,72 +1,108 @@
-"""The agent loop. It reaches the outside only through `Steps`."""
+"""The one driver of runs, and the agent loop inside it. Live and stored runs differ in `Steps`."""
 
 import asyncio
-from collections.abc import Sequence
+import itertools
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
-from toolwire.agents.budget import Budget
-from toolwire.agents.definition import AgentDefinition
+from toolwire.agents.budget import Spending
 from toolwire.agents.events import (
-    Event,
+    Reporter,
     RunCompleted,
+    RunFailed,
+    RunStarted,
     ToolCallCompleted,
     ToolCallFailed,
+    ToolCallProgress,
     ToolCallStarted,
 )
-from toolwire.agents.model_call import ModelTurn
+from toolwire.agents.model_call import ModelTurn, ask_model, model_attributes, usage_attributes
 from toolwire.agents.output import correction
+from toolwire.agents.run import Run, crash_message
 from toolwire.agents.transcript import Transcript
-from toolwire.errors import Failure
-from toolwire.models import AssistantMessage, Message, ToolCall
+from toolwire.errors import Code, Failure
+from toolwire.models import AssistantMessage, ToolCall
+from toolwire.telemetry.logs import conceal, concealing
+from toolwire.telemetry.spans import (
+    Attributes,
+    Operation,
+    current_run_id,
+    current_trace_id,
+    run_duration,
+)
+from toolwire.tooling.call import Call, JsonArguments, Result, Sink
 from toolwire.tooling.definition import name_key
 
 
 class Steps(Protocol):
-    """Everything that a run does to the world, or that could differ if it were run again."""
+    """Carries out whatever a run does to the world, or that could differ on a second go."""
 
-    async def call_model(self, turn: int, messages: Sequence[Message]) -> ModelTurn: ...
+    async def play(self, loop: Callable[[], Awaitable[RunCompleted]]) -> RunCompleted:
+        """Runs the loop, or raises `Failure`."""
+
+    async def call_model(self, ask: Callable[[], Awaitable[ModelTurn]]) -> ModelTurn: ...
 
     def new_call_id(self) -> str: ...
 
-    async def call_tool(self, call_id: str, call: ToolCall) -> str | Failure: ...
+    async def call_tool(self, call: Call) -> Result | Failure: ...
 
-    async def emit(self, event: Event) -> None: ...
+
+async def drive(run: Run, steps: Steps) -> None:
+    """Takes a run to its one final event, unless it is cancelled or `Interrupted`."""
+    current_run_id.set(run.run_id)
+    transcript = Transcript(run.history, run.agent.options.max_tool_result_bytes)
+    last: RunCompleted | RunFailed
+    try:
+        with _AgentOperation(run) as operation:
+            run.events.put(RunStarted(run.agent.name, current_trace_id()))
+            try:
+                operation.record_model()
+                last = await steps.play(Loop(run, transcript, steps).run)
+            except Failure as failure:
+                raise run.stopper.reason or failure from failure.__cause__
+            except Exception as error:
+                raise conceal(error, Code.INTERNAL, crash_message()) from error
+    except Failure as failure:
+        transcript.close()
+        last = RunFailed(failure, run.budget.spent.usage, transcript.added)
+    await run.events.end(last)
 
 
 class Loop:
-    def __init__(
-        self, agent: AgentDefinition, transcript: Transcript, budget: Budget, steps: Steps
-    ) -> None:
-        self._agent = agent
+    def __init__(self, run: Run, transcript: Transcript, steps: Steps) -> None:
+        self._run = run
         self._transcript = transcript
-        self._budget = budget
         self._steps = steps
+        self._turn_numbers = itertools.count(1)
 
-    async def run(self, input: str) -> RunCompleted:
+    async def run(self) -> RunCompleted:
         """Goes on until the model answers without calling a tool. Raises `Failure` otherwise."""
-        agent, transcript, budget = self._agent, self._transcript, self._budget
+        agent, transcript, budget = self._run.agent, self._transcript, self._run.budget
         corrections = 0
-        transcript.add_input(input)
+        transcript.add_input(self._run.input)
         while True:
             reply = await self._call_model()
             if calls := reply.tool_calls:
-                budget.start_tool_calls(len(calls))
+                budget.start(tool_calls=len(calls))
                 await self._call_tools(calls)
                 transcript.end_turn()
                 continue
 
-            output = agent.output.validate(reply.text) if agent.output else ""
+            with concealing(Code.INTERNAL, crash_message()):
+                output = agent.output.validate(reply.text) if agent.output else ""
             if not isinstance(output, Failure):
                 transcript.reserve(output)
-                return RunCompleted(reply.text, output, budget.usage, transcript.added)
-            if (corrections := corrections + 1) > agent.output_retries:
+                return RunCompleted(reply.text, output, budget.spent.usage, transcript.added)
+            if (corrections := corrections + 1) > agent.options.output_retries:
                 raise output
             transcript.add_input(correction(output))
 
     async def _call_model(self) -> AssistantMessage:
-        number = self._budget.start_turn()
-        turn = await self._steps.call_model(number, tuple(self._transcript.messages))
-        self._budget.spend(turn.usage)
+        self._run.budget.start(turns=1)
+        number, messages = next(self._turn_numbers), tuple(self._transcript.messages)
+        turn = await self._steps.call_model(lambda: ask_model(self._run, number, messages))
+        self._run.budget.add(Spending(turn.usage))
         if isinstance(turn.outcome, Failure):
             raise turn.outcome
         self._transcript.add_reply(turn.outcome)
@@ -76,17 +112,59 @@ class Loop:
         async with asyncio.TaskGroup() as group:
             for index, call in enumerate(calls):
                 task = group.create_task(self._call_tool(index, call))
-                if not self._agent.parallel_tool_calls:
+                if not self._run.agent.options.parallel_tool_calls:
                     await task
 
-    async def _call_tool(self, index: int, call: ToolCall) -> None:
-        call_id = self._steps.new_call_id()
-        tool = self._agent.tools.get(name_key(call.name))
-        name = tool.name if tool else call.name
-        await self._steps.emit(ToolCallStarted(call_id, name, call.arguments_json))
-        outcome = await self._steps.call_tool(call_id, call)
+    async def _call_tool(self, index: int, asked: ToolCall) -> None:
+        run, call_id = self._run, self._steps.new_call_id()
+        tool = run.tools.get(name_key(asked.name))
+        name = tool.name if tool else asked.name
+        # No waiting for the reader here: a call that was announced goes straight on to its span.
+        run.events.put(ToolCallStarted(call_id, name, asked.arguments_json))
+        outcome = await self._steps.call_tool(
+            Call(
+                asked.name,
+                JsonArguments(asked.arguments_json),
+                run.caller,
+                call_id=call_id,
+                toolbox=run.tools,
+                run=run,
+                sink=_ProgressEvents(run.events, call_id),
+            )
+        )
         self._transcript.add_result(index, outcome)
         if isinstance(outcome, Failure):
-            await self._steps.emit(ToolCallFailed(call_id, name, outcome))
+            await run.events.emit(ToolCallFailed(call_id, name, outcome))
         else:
-            await self._steps.emit(ToolCallCompleted(call_id, name, outcome))
+            await run.events.emit(ToolCallCompleted(call_id, name, outcome.json))
+
+
+@dataclass
+class _ProgressEvents(Sink):
+    events: Reporter
+    call_id: str
+
+    def progress(self, message: str, fraction: float | None) -> None:
+        self.events.put(ToolCallProgress(self.call_id, message, fraction))
+
+
+class _AgentOperation(Operation):
+    def __init__(self, run: Run) -> None:
+        attributes: Attributes = {
+            "gen_ai.operation.name": "invoke_agent",
+            "gen_ai.agent.name": run.agent.name,
+        }
+        super().__init__(f"invoke_agent {run.agent.name}", attributes)
+        self.measure(run_duration, attributes)
+        self._run = run
+
+    def record_model(self) -> None:
+        """Apart from the constructor, because it runs a user's code, and so may fail the run."""
+        with concealing(Code.INTERNAL, crash_message()):
+            model = self._run.agent.model
+            self.label("gen_ai.provider.name", str(model_attributes(model)["gen_ai.provider.name"]))
+            self.label("gen_ai.request.model", model.name)
+
+    def finish(self, error: BaseException | None) -> None:
+        super().finish(error)
+        self.span.set_attributes(usage_attributes(self._run.budget.spent.usage))

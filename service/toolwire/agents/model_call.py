@@ -1,14 +1,17 @@
-"""One turn's request to the model, with its retries. Every `Steps` shares it."""
+"""One turn's request to the model, with its retries and its `chat` spans."""
 
 import asyncio
+import json
 import random
 import time
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from toolwire.agents.definition import AgentDefinition
-from toolwire.agents.events import AssistantDelta, Event, TurnStarted
-from toolwire.agents.observation import ChatOperation
+from opentelemetry.trace import SpanKind
+
+from toolwire.agents.events import AssistantDelta, Reporter, TurnStarted
+from toolwire.agents.run import Run
 from toolwire.agents.transcript import transcript_too_large
 from toolwire.errors import Code, Failure
 from toolwire.models import (
@@ -19,19 +22,34 @@ from toolwire.models import (
     ModelReply,
     ModelRequest,
     ToolCall,
+    ToolResult,
     ToolSpec,
     Usage,
+    UserMessage,
 )
+from toolwire.models.protocol import count
 from toolwire.settings import RESPONSE_BYTES
 from toolwire.telemetry.logs import conceal, logger
-from toolwire.telemetry.spans import current_run_id
-from toolwire.tooling.definition import ToolDefinition
-
-Emit = Callable[[Event], Awaitable[None]]
+from toolwire.telemetry.spans import (
+    Attributes,
+    Operation,
+    chat_duration,
+    current_run_id,
+    token_usage,
+)
+from toolwire.text import well_formed
+from toolwire.tooling.definition import visible_tools
 
 _FIRST_WAIT_SECONDS = 0.5
 _LONGEST_BACK_OFF_SECONDS = 8
 _LONGEST_RETRY_AFTER_SECONDS = 120
+_CHAT_LABELS = (
+    "gen_ai.operation.name",
+    "gen_ai.provider.name",
+    "gen_ai.request.model",
+    "server.address",
+    "server.port",
+)
 
 
 @dataclass(frozen=True)
@@ -42,33 +60,20 @@ class ModelTurn:
     usage: Usage
 
 
-def request_for(
-    agent: AgentDefinition,
-    instructions: str,
-    messages: Sequence[Message],
-    tools: Iterable[ToolDefinition],
-) -> ModelRequest:
-    if agent.output:
-        instructions = f"{instructions}\n\n{agent.output.instructions}".lstrip()
-    specs = [ToolSpec(tool.name, tool.description, tool.input.schema) for tool in tools]
-    return ModelRequest(instructions=instructions, messages=messages, tools=specs)
-
-
-async def ask_model(
-    agent: AgentDefinition, request: ModelRequest, *, turn: int, deadline: float, emit: Emit
-) -> ModelTurn:
-    """`deadline` is on the clock of time.monotonic(). No wait is begun that would pass it."""
+async def ask_model(run: Run, turn: int, messages: Sequence[Message]) -> ModelTurn:
+    """Begins no wait that would pass the run's deadline."""
+    agent, deadline, request = run.agent, run.caller.deadline, await _request(run, messages)
     usage, attempt = Usage(), 1
     while True:
-        await emit(TurnStarted(turn, attempt))
+        await run.events.emit(TurnStarted(turn, attempt))
         try:
-            reply = await _attempt(agent.model, request, emit)
-            return ModelTurn(_with_distinct_ids(reply.message), usage + reply.usage)
+            reply = await _attempt(agent.model, request, run.events)
+            return ModelTurn(reply.message, usage + reply.usage)
         except ModelError as error:
             usage += error.usage
             wait = _wait_after(attempt, error)
             is_in_time = wait <= _LONGEST_RETRY_AFTER_SECONDS and time.monotonic() + wait < deadline
-            if not (error.retryable and attempt <= agent.model_retries and is_in_time):
+            if not (error.retryable and attempt <= agent.options.model_retries and is_in_time):
                 logger.warning("The model of %s failed: %s", agent.name, error.reason)
                 return ModelTurn(error, usage)
         except Failure as failure:
@@ -77,21 +82,35 @@ async def ask_model(
         attempt += 1
 
 
-async def _attempt(model: Model, request: ModelRequest, emit: Emit) -> ModelReply:
+async def _request(run: Run, messages: Sequence[Message]) -> ModelRequest:
+    instructions = await run.instructions()
+    if run.agent.output:
+        instructions = f"{instructions}\n\n{run.agent.output.instructions}".lstrip()
+    tools = visible_tools(run.tools, run.caller.principal)
+    specs = [ToolSpec(tool.name, tool.description, tool.input.schema) for tool in tools]
+    return ModelRequest(instructions=instructions, messages=messages, tools=specs)
+
+
+async def _attempt(model: Model, request: ModelRequest, events: Reporter) -> ModelReply:
+    """All that a model says enters here, and leaves in a form that can be sent and stored."""
     room = RESPONSE_BYTES
 
     async def on_text(text: str) -> None:
         nonlocal room
-        room -= len(text) if text.isascii() else len(text.encode(errors="replace"))
-        if room < 0:
+        text = well_formed(text)
+        if (room := room - len(text.encode())) < 0:
             raise transcript_too_large()
         operation.record_text()
-        await emit(AssistantDelta(text))
+        await events.emit(AssistantDelta(text))
 
-    with ChatOperation(model, request) as operation:
+    with _ChatOperation(model, request) as operation:
         try:
             reply = await model.respond(request, on_text)
+            reply = replace(reply, message=_sendable(reply.message), usage=_whole(reply.usage))
             operation.record_reply(reply)
+        except ModelError as error:
+            error.usage = _whole(error.usage)
+            raise
         except Failure:
             raise
         except Exception as error:
@@ -108,11 +127,104 @@ def _wait_after(attempt: int, error: ModelError) -> float:
     return back_off * random.uniform(0.75, 1)
 
 
-def _with_distinct_ids(message: AssistantMessage) -> AssistantMessage:
-    """A result finds its call by id, and some servers give all the calls of a turn the same."""
+def _sendable(message: AssistantMessage) -> AssistantMessage:
     calls: dict[str, ToolCall] = {}
-    for call in message.tool_calls:
-        if not call.id or call.id in calls:
-            call = ToolCall(call.name, call.arguments_json)
+    for asked in message.tool_calls:
+        call = ToolCall(well_formed(asked.name), well_formed(asked.arguments_json))
+        # A result finds its call by id, and some servers give all the calls of a turn the same.
+        if (id := well_formed(asked.id or "")) and id not in calls:
+            call = replace(call, id=id)
         calls[call.id] = call
-    return replace(message, tool_calls=tuple(calls.values()))
+    text, state = well_formed(message.text), well_formed(message.provider_state)
+    return AssistantMessage(text, tuple(calls.values()), state)
+
+
+def _whole(usage: Usage) -> Usage:
+    return Usage(*map(count, (usage.input_tokens, usage.output_tokens, usage.cached_input_tokens)))
+
+
+class _ChatOperation(Operation):
+    def __init__(self, model: Model, request: ModelRequest) -> None:
+        attributes = {"gen_ai.operation.name": "chat", **model_attributes(model)}
+        super().__init__(f"chat {model.name}", attributes, SpanKind.CLIENT)
+        self._model_labels = {name: attributes[name] for name in _CHAT_LABELS if name in attributes}
+        self.measure(chat_duration, self._model_labels)
+        self._waiting_since: float | None = time.monotonic()
+        if self.records_content:
+            tools = [
+                {
+                    "type": "function",
+                    "name": tool.name,
+                    "description": tool.description,
+                    "parameters": tool.input_schema,
+                }
+                for tool in request.tools
+            ]
+            self._record("system_instructions", [_text(request.instructions)])
+            self._record("input.messages", [_message(message) for message in request.messages])
+            self._record("tool.definitions", tools)
+
+    def record_text(self) -> None:
+        if self._waiting_since is not None:
+            waited, self._waiting_since = time.monotonic() - self._waiting_since, None
+            self.span.set_attribute("gen_ai.response.time_to_first_chunk", waited)
+
+    def record_reply(self, reply: ModelReply) -> None:
+        known: Attributes = {
+            "gen_ai.response.id": reply.response_id,
+            "gen_ai.response.model": reply.response_model,
+            "gen_ai.response.finish_reasons": [reply.finish_reason] if reply.finish_reason else [],
+        }
+        self.span.set_attributes({k: v for k, v in known.items() if v})
+        self._record_usage(reply.usage)
+        if self.records_content:
+            message = _message(reply.message) | {"finish_reason": reply.finish_reason}
+            self._record("output.messages", [message])
+
+    def finish(self, error: BaseException | None) -> None:
+        super().finish(error)
+        if isinstance(error, ModelError):  # A reply that was cut short is still paid for.
+            self._record_usage(error.usage)
+
+    def _record_usage(self, usage: Usage) -> None:
+        if attributes := usage_attributes(usage):
+            self.span.set_attributes(attributes)
+            for kind, tokens in (("input", usage.input_tokens), ("output", usage.output_tokens)):
+                token_usage.record(tokens, self._model_labels | {"gen_ai.token.type": kind})
+
+    def _record(self, name: str, content: object) -> None:
+        self.span.set_attribute(f"gen_ai.{name}", json.dumps(content, ensure_ascii=False))
+
+
+def model_attributes(model: Model) -> Attributes:
+    # An override may leave out the standard keys.
+    return Model.span_attributes(model) | model.span_attributes()
+
+
+def usage_attributes(usage: Usage) -> Attributes:
+    if usage == Usage():  # The provider did not say.
+        return {}
+    return {
+        "gen_ai.usage.input_tokens": usage.input_tokens,
+        "gen_ai.usage.output_tokens": usage.output_tokens,
+        "gen_ai.usage.cache_read.input_tokens": usage.cached_input_tokens,
+    }
+
+
+def _text(content: str) -> dict[str, Any]:
+    return {"type": "text", "content": content}
+
+
+def _message(message: Message) -> dict[str, Any]:
+    match message:
+        case UserMessage(text):
+            return {"role": "user", "parts": [_text(text)]}
+        case ToolResult(tool_call_id, content):
+            part = {"type": "tool_call_response", "id": tool_call_id, "response": content}
+            return {"role": "tool", "parts": [part]}
+        case AssistantMessage(text, calls):
+            parts = [
+                {"type": "tool_call", "id": c.id, "name": c.name, "arguments": c.arguments_json}
+                for c in calls
+            ]
+            return {"role": "assistant", "parts": [_text(text), *parts] if text else parts}

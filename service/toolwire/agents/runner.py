@@ -1,31 +1,42 @@
-"""Starts runs, once it is sure that they can start."""
+"""Admits runs, and hosts the live ones: those that last only as long as someone reads them."""
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 from toolwire.access.identity import Principal, authorise, holds
 from toolwire.agents.budget import Budget, Limits
 from toolwire.agents.definition import Agent, AgentDefinition
-from toolwire.agents.delegation import Delegation, enclosing_run
-from toolwire.agents.events import RunCompleted, RunFailed, ToolCallStarted
-from toolwire.agents.live import LiveRun
+from toolwire.agents.events import (
+    AssistantDelta,
+    Backlog,
+    Event,
+    Reporter,
+    RunCompleted,
+    RunEvent,
+    RunFailed,
+    ToolCallStarted,
+)
+from toolwire.agents.loop import drive
+from toolwire.agents.model_call import ModelTurn
+from toolwire.agents.run import Run, Stopper
 from toolwire.agents.transcript import check_history
 from toolwire.errors import Code, Failure
-from toolwire.injection.factories import Need
-from toolwire.injection.scopes import Scope, Services
-from toolwire.injection.threads import ThreadPool
+from toolwire.injection.scopes import Services, ThreadPool
 from toolwire.models import Message
 from toolwire.settings import Settings
 from toolwire.text import listing, quote
-from toolwire.tooling.call import Caller
-from toolwire.tooling.context import ToolContext
-from toolwire.tooling.definition import name_key
+from toolwire.tooling.call import Call, Caller, Result, new_id
+from toolwire.tooling.definition import ToolContext, name_key
 from toolwire.tooling.invoker import Invoker
 
 _CLOSE_SECONDS = 5
+_CAPACITY = 32
+# A message costs more to send than a chunk does to read, and no eye sees a pause this short.
+_TEXT_INTERVAL = 0.03
 
 
 class Runner:
@@ -39,28 +50,21 @@ class Runner:
     ) -> None:
         self._agents = agents
         self._declared = declared
-        self._invoker = invoker
+        self.invoker = invoker
         self._services = services
         self._pool = ThreadPool("instructions", settings.threads_per_tool)
-        self._max_runs = settings.max_concurrent_runs
-        self._runs: dict[str, LiveRun] = {}
-
-    async def start(self) -> None:
-        """Connects the tools that `as_tool` made, if the app has any."""
-        needs = [Need("delegation", Delegation, optional=True)]
-        for delegation in (await Scope(self._services, self._pool, {}).resolve(needs)).values():
-            delegation.run = self._run_as_tool
+        self.settings = settings
+        self._places_taken = 0
+        self._runs: dict[asyncio.Task[None], Run] = {}
 
     def run(
         self, name: str, input: str, history: Sequence[Message], limits: Limits, caller: Caller
-    ) -> AbstractAsyncContextManager[LiveRun]:
-        """Raises `Failure` if the run cannot start. Leaving the block cancels it."""
+    ) -> AbstractContextManager["Outbox"]:
+        """Starts a live run, or raises `Failure`. Leaving the block cancels it."""
         agent = self.admit(name, input, limits, caller.principal)
         check_history(history)
-        if len(self._runs) >= self._max_runs:
-            message = f"The server is at its limit of {self._max_runs} runs at a time."
-            raise Failure(Code.OVERLOADED, message, reason="TOO_MANY_RUNS", retry_after=1)
-        return self._running(agent, input, history, Budget(agent.limits.lowered_to(limits)), caller)
+        limits = agent.limits.lowered_to(limits)
+        return self._running(agent, input, history, limits, caller, self._take_place())
 
     def admit(self, name: str, input: str, limits: Limits, principal: Principal) -> AgentDefinition:
         """The checks that a run must pass to start, whether it is live or durable."""
@@ -71,65 +75,83 @@ class Runner:
         return agent
 
     async def instructions_of(self, agent: AgentDefinition, principal: Principal) -> str:
-        scope = Scope(self._services, self._pool, {Principal: principal})
-        async with scope:
+        async with self._services.call_scope(self._pool, {Principal: principal}) as scope:
             instructions = await scope.build(agent.instructions)
         return str(instructions)
 
-    @asynccontextmanager
-    async def _running(
+    @contextmanager
+    def _running(
         self,
         agent: AgentDefinition,
         input: str,
         history: Sequence[Message],
-        budget: Budget,
+        limits: Limits,
         caller: Caller,
-    ) -> AsyncIterator[LiveRun]:
-        run = LiveRun(
+        leave_place: Callable[[], None],
+        outer: Run | None = None,
+    ) -> Iterator["Outbox"]:
+        run_id = new_id("run")
+        outbox = Outbox(run_id)
+        run = Run(
+            run_id=run_id,
             agent=agent,
             input=input,
             history=history,
-            budget=budget,
             caller=caller,
-            invoker=self._invoker,
-            instructions=lambda: self.instructions_of(agent, caller.principal),
+            budget=Budget(limits, outer.budget if outer else None),
+            tools=agent.tools,
+            events=Reporter(outbox),
+            stopper=Stopper(caller, limits.timeout),
+            write_instructions=self.instructions_of,
+            outer=outer,
         )
-        self._runs[run.run_id] = run
-        run.task.add_done_callback(lambda _: self._runs.pop(run.run_id))
+        task = asyncio.create_task(drive(run, _LiveSteps(run, self.invoker)))
+        self._runs[task] = run
+        task.add_done_callback(self._runs.pop)
+        task.add_done_callback(lambda _: leave_place())
         try:
-            yield run
+            yield outbox
         finally:
-            run.stop(Failure(Code.RUN_CANCELLED, "The caller left."))
+            run.stopper.stop(Failure(Code.RUN_CANCELLED, "The caller left."))
 
-    async def _run_as_tool(self, declared: Agent, input: str, context: ToolContext) -> Any:
+    def _take_place(self) -> Callable[[], None]:
+        """Returns what gives the place back, or raises `Overloaded`."""
+        if self._places_taken >= (limit := self.settings.max_concurrent_runs):
+            message = f"The server is at its limit of {limit} runs at a time."
+            raise Failure(Code.OVERLOADED, message, reason="TOO_MANY_RUNS", retry_after=1)
+        self._places_taken += 1
+
+        def leave() -> None:
+            self._places_taken -= 1
+
+        return leave
+
+    async def _take_place_within(self, outer: Run) -> Callable[[], None]:
+        """An inner run can always wait for its outer run's place, so it never deadlocks."""
+        if outer.place.locked() and self._places_taken < self.settings.max_concurrent_runs:
+            return self._take_place()
+        await outer.place.acquire()
+        return outer.place.release
+
+    async def run_inner(self, agent: Agent, input: str, call: Call, context: ToolContext) -> Any:
         """Runs inside the tool's call, so the spans nest and cancelling the call ends the run."""
-        agent = self._declared[declared]
-        outer_budget, outer_caller = enclosing_run.get() or (None, Caller())
-        budget = Budget(agent.limits, outer_budget)
-        caller = Caller(
-            principal=context.principal,
-            deadline=time.monotonic() + context.time_remaining(),
-            lanes=outer_caller.lanes,
-        )
-        try:
-            _check_start(agent, input)
-            async with self._running(agent, input, (), budget, caller) as run:
-                async for entry in run:
-                    match entry.event:
-                        case ToolCallStarted(tool_name=name):
-                            context.report_progress(f"{agent.name} is calling {name}.")
-                        case RunCompleted(text):
-                            return agent.output.parse(text) if agent.output else text
-                        case RunFailed(error):
-                            raise error
-        except Failure as failure:
-            raise Failure(
-                Code.TOOL_EXECUTION_FAILED,
-                f"The {agent.name} agent failed with {failure.code}. {failure.message}",
-                reason=failure.reason,
-                status=failure.status,
-                retry_after=failure.retry_after,
-            ) from failure
+        inner, outer = self._declared[agent], call.run if isinstance(call.run, Run) else None
+        caller = replace(call.caller, deadline=time.monotonic() + context.time_remaining())
+        with _as_a_tools_failure(inner):
+            _check_start(inner, input)
+        leave_place = await self._take_place_within(outer) if outer else self._take_place()
+        with (
+            _as_a_tools_failure(inner),
+            self._running(inner, input, (), inner.limits, caller, leave_place, outer) as events,
+        ):
+            async for entry in events:
+                match entry.event:
+                    case ToolCallStarted(tool_name=name):
+                        context.report_progress(f"{inner.name} is calling {name}.")
+                    case RunCompleted(text):
+                        return inner.output.parse(text) if inner.output else text
+                    case RunFailed(error):
+                        raise error
 
     def resolve(self, name: str, principal: Principal) -> AgentDefinition:
         """Finds an agent that the principal may run."""
@@ -138,22 +160,24 @@ class Runner:
             raise Failure(
                 Code.AGENT_NOT_FOUND, f"No agent is named {quote(name)}. Agents: {names}."
             )
-        authorise(principal, agent.scopes, agent.name)
+        authorise(principal, agent.options.scopes, agent.name)
         return agent
 
     def visible(self, principal: Principal) -> list[AgentDefinition]:
-        return [agent for agent in self._agents.values() if holds(principal, agent.scopes)]
+        return [agent for agent in self._agents.values() if holds(principal, agent.options.scopes)]
 
     async def stop_runs(self) -> None:
-        """Ends every run with a final event."""
-        for run in self._runs.values():
-            run.stop(Failure(Code.UNAVAILABLE, "The server is stopping.", reason="SHUTTING_DOWN"))
-        if self._runs:
-            await asyncio.wait([run.task for run in self._runs.values()], timeout=_CLOSE_SECONDS)
+        """An inner run is left to end with its call, which a stored run may still let finish."""
+        stopped = {task: run for task, run in self._runs.items() if run.outer is None}
+        for run in stopped.values():
+            reason = Failure(Code.UNAVAILABLE, "The server is stopping.", reason="SHUTTING_DOWN")
+            run.stopper.stop(reason)
+        if stopped:
+            await asyncio.wait(stopped, timeout=_CLOSE_SECONDS)
 
     async def close(self) -> None:
         await self.stop_runs()
-        self._pool.executor.shutdown(wait=False)
+        self._pool.close()
         for agent in self._declared.values():
             await agent.model.aclose()
 
@@ -162,3 +186,99 @@ def _check_start(agent: AgentDefinition, input: str) -> None:
     if not input.strip():
         raise Failure(Code.INPUT_REQUIRED, "Give the agent some input.")
     agent.model.check()
+
+
+@contextmanager
+def _as_a_tools_failure(agent: AgentDefinition) -> Iterator[None]:
+    try:
+        yield
+    except Failure as failure:
+        raise Failure(
+            Code.TOOL_EXECUTION_FAILED,
+            f"The {agent.name} agent failed with {failure.code}. {failure.message}",
+            reason=failure.reason,
+            status=failure.status,
+            retry_after=failure.retry_after,
+        ) from failure
+
+
+class _LiveSteps:
+    """Does each step at once. Stopping cancels the whole loop."""
+
+    def __init__(self, run: Run, invoker: Invoker) -> None:
+        self._run = run
+        self._invoker = invoker
+
+    async def play(self, loop: Callable[[], Awaitable[RunCompleted]]) -> RunCompleted:
+        async def work() -> RunCompleted:
+            await self._run.instructions()
+            return await loop()
+
+        with self._run.stopper.on_the_clock():
+            outcome = await self._run.stopper.outcome_of(work)
+        if isinstance(outcome, Failure):
+            raise outcome
+        return outcome
+
+    async def call_model(self, ask: Callable[[], Awaitable[ModelTurn]]) -> ModelTurn:
+        # A model that swallowed its cancellation has kept the loop going.
+        if reason := self._run.stopper.reason:
+            raise reason
+        return await ask()
+
+    def new_call_id(self) -> str:
+        return new_id("call")
+
+    async def call_tool(self, call: Call) -> Result | Failure:
+        try:
+            return self._run.stopper.reason or await self._invoker.invoke(call)
+        except Failure as failure:
+            return failure
+
+
+class Outbox:
+    """A live run's `EventLog`. It holds the events until the reader takes them."""
+
+    def __init__(self, run_id: str) -> None:
+        self._run_id = run_id
+        self._waiting = Backlog()
+        self._has_events = asyncio.Event()
+        self._has_room = asyncio.Event()
+
+    def put(self, event: Event) -> None:
+        self._waiting.add(event, replace_progress=len(self._waiting) >= _CAPACITY)
+        self._has_events.set()
+
+    async def room(self) -> None:
+        while len(self._waiting) >= _CAPACITY:
+            self._has_room.clear()
+            await self._has_room.wait()
+
+    async def finish(self, last: RunCompleted | RunFailed) -> None:
+        self.put(last)
+
+    async def __aiter__(self) -> AsyncIterator[RunEvent]:
+        """Numbers the events as they leave, so that joining and dropping make no gaps."""
+        sequence, event = 0, None
+        while not isinstance(event, RunCompleted | RunFailed):
+            if isinstance(event, AssistantDelta):
+                await self._let_text_gather()
+            while not self._waiting:
+                await self._next_event()
+            when, event = self._waiting.popleft()
+            self._has_room.set()
+            sequence += 1
+            yield RunEvent(self._run_id, sequence, when, event)
+
+    async def _let_text_gather(self) -> None:
+        """Holds further text back for a moment, unless another event follows it."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_TEXT_INTERVAL):
+                while len(self._waiting) < 2 and all(
+                    isinstance(event, AssistantDelta) for _, event in self._waiting
+                ):
+                    await self._next_event()
+
+    async def _next_event(self) -> None:
+        self._has_events.clear()
+        await self._has_events.wait()

@@ -1,6 +1,5 @@
 """A run's messages: valid as history, and small enough to send back."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +8,8 @@ from toolwire.errors import Failure, invalid_field
 from toolwire.models import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
 from toolwire.models.replay import is_damaged
 from toolwire.settings import RESPONSE_BYTES
-from toolwire.text import quote
+from toolwire.text import quote, shorten, to_json
+from toolwire.tooling.call import Result
 
 # Covers a message's framing, and the short result that stands in for a missing one.
 _OVERHEAD_BYTES = 256
@@ -45,10 +45,10 @@ class Transcript:
         self.messages.append(message)
         self._calls, self._results = calls, {}
 
-    def add_result(self, index: int, outcome: str | Failure) -> None:
+    def add_result(self, index: int, outcome: Result | Failure) -> None:
         """Answers one call of the last reply. Results may come in any order."""
         is_error = isinstance(outcome, Failure)
-        content = describe_failure(outcome) if isinstance(outcome, Failure) else outcome
+        content = _describe(outcome) if isinstance(outcome, Failure) else outcome.json
         content = _cut(content, self._max_result_bytes)
         if (size := _size(content)) > self._room:
             self._overflowed = True
@@ -77,27 +77,24 @@ class Transcript:
         self._room -= size
 
 
-def describe_failure(failure: Failure) -> str:
+def _describe(failure: Failure) -> str:
     """A failure as the model reads it."""
     error: dict[str, Any] = {"code": failure.code.value, "message": failure.message}
     if failure.reason != failure.code.name:
         error["reason"] = failure.reason
     if failure.retry_after is not None:
         error["retry_after_seconds"] = failure.retry_after
-    return json.dumps({"error": error}, ensure_ascii=False, separators=(",", ":"))
+    return to_json({"error": error})
 
 
 def _cut(content: str, max_bytes: int) -> str:
     """The cut is kept in the transcript, so that every later request shows the model the same."""
-    encoded = content.encode(errors="replace")
-    if len(encoded) <= max_bytes:
-        return content
-    marker = f"\n[Truncated: the whole result is {len(encoded):,} bytes. Ask for less.]"
-    return encoded[: max_bytes - len(marker)].decode(errors="ignore") + marker
+    marker = f"\n[Truncated: the whole result is {len(content.encode()):,} bytes. Ask for less.]"
+    return shorten(content, max_bytes, marker)
 
 
 def _size(*texts: str) -> int:
-    return _OVERHEAD_BYTES + sum(len(text.encode(errors="replace")) for text in texts)
+    return _OVERHEAD_BYTES + sum(len(text.encode()) for text in texts)
 
 
 def transcript_too_large() -> Failure:

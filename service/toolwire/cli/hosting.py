@@ -122,6 +122,7 @@ def mcp(
 ) -> None:
     """Serve an app's tools to an MCP client that starts this command."""
     from toolwire.access.identity import ANONYMOUS, Principal
+    from toolwire.api.dispatch import Api
     from toolwire.app import define_app
     from toolwire.cli.loading import load_app
     from toolwire.cli.process import run_process
@@ -129,16 +130,15 @@ def mcp(
     from toolwire.runtime import Runtime
     from toolwire.settings import load_settings
     from toolwire.telemetry import export
-    from toolwire.tooling.call import Caller
 
     require_extra("mcp")
-    from toolwire.mcp.transports import serve_streams
+    from toolwire.fronts.mcp import serve_streams
 
     input, output = _take_standard_streams()
     # With a database, this short-lived process would take up the stored runs of real replicas.
     settings = load_settings().model_copy(update={"database": None})
     checked = define_app(load_app(app))
-    caller = Caller(principal=Principal(ANONYMOUS.subject, scopes=scope or ()))
+    principal = Principal(ANONYMOUS.subject, scopes=scope or ())
     # A thread waits on the input and cannot be interrupted, so Python's own handler would hang.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
@@ -146,7 +146,7 @@ def mcp(
         export.start_export(checked.name)
         try:
             async with Runtime(checked, settings) as runtime:
-                await serve_streams(runtime, caller, input, output)
+                await serve_streams(Api(runtime), principal, input, output)
         finally:
             await export.flush()
 

@@ -10,7 +10,7 @@ from collections.abc import Coroutine
 from typing import Any
 
 from toolwire.app import App
-from toolwire.rpc.server import Server
+from toolwire.server import Server
 from toolwire.telemetry.logs import log_to_stderr, logger
 
 

@@ -13,7 +13,7 @@ from rich.text import Text
 from rich.tree import Tree
 
 from toolwire.cli import display
-from toolwire.rpc.server import Server
+from toolwire.server import Server
 from toolwire.telemetry.export import start_export
 from toolwire_client import AsyncClient, ToolwireError
 from toolwire_tools.demo import create_app

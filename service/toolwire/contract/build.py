@@ -6,10 +6,10 @@ from pathlib import Path
 from toolwire.app import AppDefinition
 from toolwire.contract import names
 from toolwire.contract.breaking import breaking_changes
+from toolwire.contract.forms import contract_schema
 from toolwire.contract.layout import lay_out
 from toolwire.contract.lock import read_lock
 from toolwire.contract.model import Contract, Method
-from toolwire.contract.schemas import contract_schema
 from toolwire.errors import StartupError
 from toolwire.telemetry.logs import logger
 from toolwire.text import listing
@@ -98,8 +98,7 @@ def _build(app: AppDefinition, locked: Contract | None, *, keep_absent: bool) ->
 
 
 def _method(tool: ToolDefinition, name: str, old: Method | None) -> Method:
-    input = contract_schema(tool.input.type, "validation")
-    output = contract_schema(tool.output.type, "serialization")
+    input, output = contract_schema(tool.input), contract_schema(tool.output)
     return Method(
         name=name,
         request=lay_out(input, f"{name}Request", old.request if old else None, is_input=True),

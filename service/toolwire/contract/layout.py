@@ -25,7 +25,7 @@ from toolwire.contract.model import (
     Root,
 )
 from toolwire.contract.names import Namespace, candidates
-from toolwire.schema.json_schema import Schema
+from toolwire.schema.shapes import Schema
 
 # The default of a field that has none, or whose default comes from a function.
 _UNKNOWN: Any = object()

@@ -1,177 +1,244 @@
-"""What an edge can ask of stored runs. Any replica answers for any run."""
+"""What callers can ask of stored runs, and the checks on what they send."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+import hashlib
+import re
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
-from typing import Self
+from typing import Any, TypeVar, TypeVarTuple
 
-import sqlalchemy as sa
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+from pydantic import TypeAdapter
 
 from toolwire.access.identity import Principal
 from toolwire.agents.events import RunEvent
 from toolwire.agents.runner import Runner
-from toolwire.durable import log, requests
-from toolwire.durable.database import Database, parse_url
-from toolwire.durable.execution import Host
-from toolwire.durable.records import Answer, Assignment, Conversation, Run, RunFilter, RunRequest
-from toolwire.durable.replica import Replica
-from toolwire.durable.requests import check_id
-from toolwire.durable.store import Store
+from toolwire.durable.execution.replica import Replica
+from toolwire.durable.execution.waits import AnyObject
+from toolwire.durable.storage import codec
+from toolwire.durable.storage.database import Database, Topic, parse_url
+from toolwire.durable.storage.records import (
+    Answer,
+    Assignment,
+    ClientTool,
+    Conversation,
+    RunFilter,
+    RunRequest,
+    RunSummary,
+)
+from toolwire.durable.storage.store import Store
 from toolwire.errors import Code, Failure, invalid_field
-from toolwire.settings import Settings
+from toolwire.schema import json_text
+from toolwire.settings import RESPONSE_BYTES
+from toolwire.telemetry.logs import conceal
 from toolwire.telemetry.spans import current_trace_id
-from toolwire.tooling.definition import name_key
-from toolwire.tooling.invoker import Invoker
+from toolwire.text import quote
+from toolwire.tooling.definition import Toolbox, name_key, name_problem
+
+T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
+
+_MAX_ID_BYTES = 200
+_MAX_CLIENT_TOOLS = 128
+_SECRET_CLAIM = re.compile(r"(token|secret|password|api[-_]?key|authorization|credentials?)$", re.I)
+_CLAIMS = TypeAdapter(dict[str, Any])
 
 
 class DurableRuns:
-    """Use it with `async with`. Every method raises `Failure`."""
+    """Any replica answers for any run. Every method raises `Failure`."""
 
-    def __init__(self, app: str, runner: Runner, invoker: Invoker, settings: Settings) -> None:
-        assert settings.database
-        url = parse_url(settings.database.get_secret_value())
+    def __init__(self, app: str, runner: Runner, url: str) -> None:
         self._app = app
-        self._database = Database(url, settings.replica_lease)
-        self._host = Host(self._database, runner, invoker, settings)
-        self._replica = Replica(app, self._host)
-        self._stack = AsyncExitStack()
+        self._runner = runner
+        self._database = Database(parse_url(url), runner.settings.replica_lease)
+        self._replica = Replica(app, runner, self._database)
 
-    async def __aenter__(self) -> Self:
-        async with AsyncExitStack() as stack:
-            stack.callback(self._database.close)
-            await self._database.open()
-            await self._replica.join()
-            stack.push_async_callback(self.hand_over)
-            self._stack = stack.pop_all()
-        return self
-
-    async def __aexit__(self, *details: object) -> None:
-        await self._stack.aclose()
+    async def open(self, stack: AsyncExitStack) -> None:
+        """Joins the other replicas, until the stack unwinds."""
+        stack.callback(self._database.close)
+        await self._database.open()
+        await self._replica.join()
+        stack.push_async_callback(self.hand_over)
 
     async def hand_over(self) -> None:
         """Ends the watches, and leaves the runs to other replicas, or to the next start."""
         if not self._replica.is_leaving:
             for run_id in self._database.signals.awaited_runs():
-                self._database.signals.ring("events", run_id)
+                self._database.signals.wake(Topic.EVENTS, run_id)
             await self._replica.leave()
 
-    async def start(self, request: RunRequest, principal: Principal) -> Run:
-        store, fingerprint = Store(self._app, principal), requests.fingerprint(request)
-        requests.check_ids(request)
+    async def start(self, request: RunRequest, principal: Principal) -> RunSummary:
+        _check_id("conversation_id", request.conversation_id, required=False)
+        _check_id("request_id", id := request.request_id, required=False)
+        fingerprint, trace_id = _fingerprint(request), current_trace_id()
         try:
             assignment = self._admit(request, principal)
         except Failure:
             # A retry gets its run, even where a new one would now be refused.
-            id = request.request_id
-            if id and (
-                run := await self._database.read(lambda c: store.repeated(c, id, fingerprint))
-            ):
+            if id and (run := await self._read(principal, Store.repeated, id, fingerprint)):
                 return run
             raise
-        trace_id = current_trace_id()
-
-        def create(connection: sa.Connection) -> Run:
-            return store.create(connection, assignment, fingerprint, trace_id)
-
-        run = await self._database.write(create)
+        run = await self._write(principal, Store.create, assignment, fingerprint, trace_id)
         if run.last_sequence == 1 and not self._replica.is_leaving:
             self._replica.start(run.run_id)
         return run
 
     def _admit(self, request: RunRequest, principal: Principal) -> Assignment:
-        agent = self._host.runner.admit(request.agent, request.input, request.limits, principal)
-        requests.check_request(request, self._host.invoker.tools)
-        if self._replica.load >= (limit := self._host.settings.max_durable_runs):
+        agent = self._runner.admit(request.agent, request.input, request.limits, principal)
+        _check_request(request, self._runner.invoker.tools)
+        if self._replica.load >= (limit := self._runner.settings.max_durable_runs):
             message = f"The server is at its limit of {limit} durable runs."
             raise Failure(Code.OVERLOADED, message, reason="TOO_MANY_RUNS", retry_after=1)
         trace: dict[str, str] = {}
         TraceContextTextMapPropagator().inject(trace)
         request = replace(request, agent=agent.name, limits=agent.limits.lowered_to(request.limits))
-        return Assignment(request=request, principal=requests.storable(principal), trace=trace)
+        return Assignment(request=request, principal=_storable(principal), trace=trace)
 
     async def watch(
         self, run_id: str, after: int, principal: Principal
     ) -> AsyncGenerator[RunEvent, None]:
-        check_id("run_id", run_id)
-        store = Store(self._app, principal)
-
-        def read(connection: sa.Connection) -> tuple[log.Row, list[RunEvent]]:
-            run = store.find(connection, run_id)
-            if not 0 <= after <= run.last_sequence:
-                message = f"It must be from 0 to {run.last_sequence}, the run's last sequence."
-                raise invalid_field("after_sequence", message)
-            return run, log.read(connection, run_id, after) if after < run.last_sequence else []
-
-        with self._database.signals.bell("events", run_id) as bell:
+        _check_id("run_id", run_id)
+        with self._database.signals.subscribe(Topic.EVENTS, run_id) as changed:
             while True:
-                bell.clear()
-                run, events = await self._database.read(read)
+                changed.clear()
+                run, events = await self._read(principal, Store.events, run_id, after)
                 for event in events:
                     yield event
                     after = event.sequence
                 if after >= run.last_sequence:
                     if run.state != "running":
                         return
-                    await self._wait(bell)
+                    await self._wait(changed)
 
-    async def get(self, run_id: str, principal: Principal) -> Run:
-        check_id("run_id", run_id)
-        return await self._database.read(lambda c: Store(self._app, principal).get(c, run_id))
+    async def get(self, run_id: str, principal: Principal) -> RunSummary:
+        _check_id("run_id", run_id)
+        return await self._read(principal, Store.get, run_id)
 
     async def page(
         self, wanted: RunFilter, after: tuple[float, str], size: int, principal: Principal
-    ) -> list[tuple[Run, tuple[float, str]]]:
-        check_id("agent", wanted.agent, required=False)
-        check_id("conversation_id", wanted.conversation_id, required=False)
-        store, wanted = Store(self._app, principal), replace(wanted, agent=name_key(wanted.agent))
-        return await self._database.read(lambda c: store.page(c, wanted, after, size))
+    ) -> list[tuple[RunSummary, tuple[float, str]]]:
+        _check_id("agent", wanted.agent, required=False)
+        _check_id("conversation_id", wanted.conversation_id, required=False)
+        return await self._read(principal, Store.page, wanted, after, size)
 
-    async def cancel(self, run_id: str, principal: Principal) -> Run:
+    async def cancel(self, run_id: str, principal: Principal) -> RunSummary:
         """The replica that has the run ends it, since only that one has its transcript."""
-        check_id("run_id", run_id)
-        store = Store(self._app, principal)
-        await self._database.write(lambda connection: store.request_cancel(connection, run_id))
-        with self._database.signals.bell("events", run_id) as bell:
+        _check_id("run_id", run_id)
+        await self._write(principal, Store.request_cancel, run_id)
+        with self._database.signals.subscribe(Topic.EVENTS, run_id) as changed:
             while (run := await self.get(run_id, principal)).end_time is None:
-                await self._wait(bell)
-                bell.clear()
+                await self._wait(changed)
+                changed.clear()
         return run
 
-    async def resolve(self, run_id: str, call_id: str, answer: Answer, principal: Principal) -> Run:
-        check_id("run_id", run_id)
-        check_id("call_id", call_id)
-        answer = requests.checked_answer(answer, self._host.settings.max_output_bytes)
-        store, answer = Store(self._app, principal), replace(answer, decided_by=principal.subject)
-        return await self._database.write(lambda c: store.resolve(c, run_id, call_id, answer))
+    async def resolve(
+        self, run_id: str, call_id: str, answer: Answer, principal: Principal
+    ) -> RunSummary:
+        _check_id("run_id", run_id)
+        _check_id("call_id", call_id)
+        answer = _checked_answer(answer, self._runner.settings.max_output_bytes)
+        answer = replace(answer, decided_by=principal.subject)
+        return await self._write(principal, Store.resolve, run_id, call_id, answer)
 
     async def conversation(self, conversation_id: str, principal: Principal) -> Conversation:
-        check_id("conversation_id", conversation_id)
-        store = Store(self._app, principal)
-        return await self._database.read(lambda c: store.conversation(c, conversation_id))
+        _check_id("conversation_id", conversation_id)
+        return await self._read(principal, Store.conversation, conversation_id)
 
     async def delete_conversation(self, conversation_id: str, principal: Principal) -> None:
-        check_id("conversation_id", conversation_id)
-        store, database = Store(self._app, principal), self._database
-
-        async def try_to_delete() -> bool:
+        _check_id("conversation_id", conversation_id)
+        while True:
             self._require_staying()
-            ids = await database.read(lambda c: store.runs_of_idle(c, conversation_id))
-            if ids:
+            if ids := await self._read(principal, Store.runs_of_idle, conversation_id):
                 await self._replica.workflows.delete(ids)
-            return await database.write(
-                lambda c: store.delete_conversation(c, conversation_id, ids)
-            )
+            if await self._write(principal, Store.delete_conversation, conversation_id, ids):
+                return
 
-        while not await try_to_delete():
-            pass
+    async def _read(self, who: Principal, query: Callable[[Store, *Ts], T], *arguments: *Ts) -> T:
+        return await self._database.read(lambda c: query(Store(c, self._app, who), *arguments))
 
-    async def _wait(self, bell: asyncio.Event) -> None:
+    async def _write(self, who: Principal, change: Callable[[Store, *Ts], T], *arguments: *Ts) -> T:
+        return await self._database.write(lambda c: change(Store(c, self._app, who), *arguments))
+
+    async def _wait(self, changed: asyncio.Event) -> None:
         self._require_staying()
-        await bell.wait()
+        await changed.wait()
 
     def _require_staying(self) -> None:
         if self._replica.is_leaving:
             message = "The server is stopping. The run goes on: ask again."
             raise Failure(Code.UNAVAILABLE, message, reason="SHUTTING_DOWN", retry_after=0)
+
+
+def _check_id(field: str, value: str, *, required: bool = True) -> None:
+    if required and not value:
+        raise invalid_field(field, "It is empty.")
+    if len(value.encode()) > _MAX_ID_BYTES or re.search(r"[\x00-\x1f]", value):
+        raise invalid_field(
+            field, f"It must be at most {_MAX_ID_BYTES} bytes, with no control character."
+        )
+
+
+def _check_request(request: RunRequest, hosted: Toolbox) -> None:
+    if len(request.input.encode()) > RESPONSE_BYTES // 2:
+        raise invalid_field("input", f"It must be at most {RESPONSE_BYTES // 2:,} bytes.")
+    if len(request.client_tools) > _MAX_CLIENT_TOOLS:
+        raise invalid_field("client_tools", f"A run takes at most {_MAX_CLIENT_TOOLS}.")
+    for field, description in _client_tool_faults(request.client_tools, hosted):
+        raise invalid_field(field, description)
+
+
+def _client_tool_faults(tools: Sequence[ClientTool], hosted: Toolbox) -> Iterator[tuple[str, str]]:
+    seen = set()
+    for index, tool in enumerate(tools):
+        path, key = f"client_tools[{index}]", name_key(tool.name)
+        if problem := name_problem("A tool", tool.name[:100]):
+            yield f"{path}.name", problem
+        if key in hosted:
+            yield f"{path}.name", f"{quote(tool.name)} is the name of a hosted tool."
+        if key in seen:
+            yield f"{path}.name", f"{quote(tool.name)} is declared twice."
+        seen.add(key)
+        if fault := json_text.object_fault(tool.input_schema_json):
+            yield f"{path}.input_schema_json", fault
+        elif AnyObject(tool.input_schema_json).schema["type"] != "object":
+            yield f"{path}.input_schema_json", 'Its "type" must be "object".'
+
+
+def _fingerprint(request: RunRequest) -> str:
+    """Equal for requests that ask the same. It leaves out what is unset, so fields can be added."""
+    tools = [(t.name, t.description, t.input_schema_json) for t in request.client_tools]
+    limits = sorted(pair for pair in codec.fields_of(request.limits).items() if pair[1] is not None)
+    asked = name_key(request.agent), request.input, request.conversation_id, tools, limits
+    return hashlib.sha256(codec.dumps(asked).encode()).hexdigest()
+
+
+def _storable(principal: Principal) -> Principal:
+    """The principal with its claims as JSON, less those that are named like credentials."""
+    try:
+        claims = _CLAIMS.dump_python(_without_secrets(principal.claims), mode="json")
+    except ValueError as error:
+        message = "The app's authenticator gave a claim that cannot be stored as JSON."
+        raise conceal(error, Code.INTERNAL, message) from error
+    return replace(principal, claims=claims)
+
+
+def _without_secrets(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        kept = (key for key in value if not _SECRET_CLAIM.search(str(key)))
+        return {key: _without_secrets(value[key]) for key in kept}
+    return [_without_secrets(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _checked_answer(answer: Answer, max_output_bytes: int) -> Answer:
+    """A client's output goes on as an object, like a hosted tool's."""
+    if not isinstance(output := answer.outcome, str):
+        return answer
+    if len(output.encode()) > max_output_bytes:
+        raise invalid_field("output_json", f"It must be at most {max_output_bytes:,} bytes.")
+    try:
+        value = json_text.parse(output)
+    except json_text.BadJson as error:
+        raise invalid_field("output_json", f"It is not valid JSON: {error}.") from None
+    output = json_text.without_mark(output)
+    return replace(answer, outcome=output if isinstance(value, dict) else f'{{"result":{output}}}')

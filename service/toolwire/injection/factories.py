@@ -1,10 +1,10 @@
-"""Reads a function's or a class's signature: what it makes, and what it needs."""
+"""What each factory makes and needs, read from its signature, and whether all can be built."""
 
 import contextlib
-import dis
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
 from types import NoneType, UnionType
 from typing import (
     Annotated,
@@ -20,7 +20,7 @@ from typing import (
 
 from typing_extensions import is_protocol
 
-from toolwire.errors import StartupError
+from toolwire.errors import Problems, StartupError
 
 T = TypeVar("T")
 ScopeName = Literal["app", "call"]
@@ -72,8 +72,9 @@ class Factory:
     needs: tuple[Need, ...] = ()
     provides: Any = None
     scope: ScopeName = "call"
-    # How to get the value from `make`: take it as it is, run it in a thread, await it, or enter it.
-    kind: Literal["instant", "blocking", "async", "context", "async_context"]
+    # How to get the value from `make`: take it as it is, run it in a thread (a constructor may
+    # block too), await it, or enter it.
+    kind: Literal["instant", "constructor", "blocking", "async", "context", "async_context"]
 
 
 def value_factory(value: object, provides: Any) -> Factory:
@@ -135,20 +136,10 @@ def _how_to_call(source: Callable[..., Any]) -> tuple[Callable[..., Any], Any]:
         return source, "context"
     if inspect.iscoroutinefunction(source):
         return source, "async"
-    return source, "instant" if _only_stores_arguments(source) else "blocking"
-
-
-def _only_stores_arguments(source: Any) -> bool:
-    """Whether this is a class whose constructor calls nothing, and so is not worth a thread."""
-    if not inspect.isclass(source) or source.__new__ is not object.__new__:
-        return False
-    constructor = source.__init__
-    if constructor is object.__init__:
-        return True
-    harmless = ("LOAD_FAST", "LOAD_CONST", "STORE_ATTR", "RETURN", "RESUME")
-    return inspect.isfunction(constructor) and all(
-        step.opname.startswith(harmless) for step in dis.get_instructions(constructor)
-    )
+    if not inspect.isclass(source):
+        return source, "blocking"
+    has_code = (source.__new__, source.__init__) != (object.__new__, object.__init__)
+    return source, "constructor" if has_code else "instant"
 
 
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
@@ -197,3 +188,66 @@ def require_keywords(target: object, parameters: list[inspect.Parameter]) -> Non
             faults.append(f"{where} is positional-only. Remove the '/'.")
     if faults:
         raise StartupError(*faults)
+
+
+@dataclass(frozen=True)
+class Graph:
+    """The app's services, by the type that each provides."""
+
+    factories: Mapping[Any, Factory]
+    # The types that no factory makes, because whoever opens a scope hands them to it.
+    given: Mapping[Any, ScopeName]
+
+    def supplies(self, need: Need) -> bool:
+        return need.type in self.factories or need.type in self.given
+
+    def used_by(self, consumers: Iterable[Factory]) -> "Graph":
+        """The part of the graph that these consumers reach."""
+        reached: set[Any] = set()
+        pending = [need.type for consumer in consumers for need in consumer.needs]
+        while pending:
+            key = pending.pop()
+            if key in self.factories and key not in reached:
+                reached.add(key)
+                pending += [need.type for need in self.factories[key].needs]
+        return Graph({k: f for k, f in self.factories.items() if k in reached}, self.given)
+
+    def in_build_order(self) -> list[Factory]:
+        order = TopologicalSorter(self._edges()).static_order()
+        return [self.factories[key] for key in order if key in self.factories]
+
+    def check(self, consumers: Iterable[Factory], problems: Problems) -> None:
+        for factory in (*consumers, *self.factories.values()):
+            for need in factory.needs:
+                self._check_need(factory, need, problems)
+        self._check_cycles(problems)
+
+    def _check_need(self, factory: Factory, need: Need, problems: Problems) -> None:
+        name, needed = factory.name, label(need.type)
+        if not self.supplies(need):
+            if not need.optional:
+                problems.add(
+                    f"{name} needs {needed}, but nothing provides it. Add app.provide({needed})."
+                )
+        elif factory.scope == "app" and self.scope_of(need.type) == "call":
+            problems.add(
+                f"{name} lives as long as the app, but needs {needed}, which lives for one call. "
+                f"Give {name} the call scope, or remove that dependency."
+            )
+
+    def scope_of(self, key: Any) -> ScopeName:
+        return self.given.get(key) or self.factories[key].scope
+
+    def _check_cycles(self, problems: Problems) -> None:
+        edges = self._edges()
+        while True:
+            try:
+                return TopologicalSorter(edges).prepare()
+            except CycleError as error:
+                cycle = error.args[1]
+                path = " needs ".join(self.factories[key].name for key in reversed(cycle))
+                problems.add(f"{path}. Remove one of these dependencies to break the cycle.")
+                del edges[cycle[0]]
+
+    def _edges(self) -> dict[Any, list[Any]]:
+        return {key: [need.type for need in f.needs] for key, f in self.factories.items()}

@@ -1,34 +1,125 @@
-"""Builds services and tears them down: dishka resolves and caches, and a `Scope` does the rest."""
+"""Builds services when they are first needed, and tears them down with their scope.
 
+Blocking code runs off the event loop, on a thread that its scope holds.
+"""
+
+import asyncio
 import contextvars
 import inspect
-from collections.abc import Awaitable, Callable, Iterable, Mapping
-from contextlib import AbstractAsyncContextManager, AbstractContextManager
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    asynccontextmanager,
+    closing,
+)
 from functools import partial
 from types import TracebackType
 from typing import Any, Self
 
-import dishka
-
-from toolwire.errors import Problems, StartupError
-from toolwire.injection.factories import Factory, Need
-from toolwire.injection.graph import BUILT_IN, Graph
-from toolwire.injection.threads import Lease, ThreadPool
+from toolwire.errors import Code, Failure, Problems, StartupError
+from toolwire.injection.factories import Factory, Graph
 from toolwire.telemetry.logs import logger
 
 Teardown = Callable[..., Awaitable[object]]
+
+# How many calls may wait for each thread before more are refused.
+_WAITING_PER_THREAD = 4
+
+
+class ThreadPool:
+    """One tool's threads. Tools share none, so one that is stuck starves no other."""
+
+    def __init__(self, name: str, size: int) -> None:
+        self.executor = ThreadPoolExecutor(size, thread_name_prefix=f"toolwire-{name}")
+        self._name = name
+        self._free = asyncio.Semaphore(size)
+        self._places_in_queue = size * _WAITING_PER_THREAD
+
+    async def acquire(self, *, may_refuse: bool) -> None:
+        if not may_refuse:
+            await self._free.acquire()
+            return
+        if not self._places_in_queue:
+            message = f"Every thread of {self._name} is busy, and its queue is full."
+            raise Failure(Code.OVERLOADED, message, reason="THREADS_BUSY", retry_after=1)
+        self._places_in_queue -= 1
+        try:
+            await self._free.acquire()
+        finally:
+            self._places_in_queue += 1
+
+    def release(self) -> None:
+        self._free.release()
+
+    def close(self) -> None:
+        self.executor.shutdown(wait=False)
+
+
+class _ThreadHold:
+    """One scope's right to a thread, which it takes at its first blocking step.
+
+    Were it given up between such steps, calls that block on a connection could take every
+    thread from the call that has yet to return one.
+    """
+
+    def __init__(self, pool: ThreadPool) -> None:
+        self._pool = pool
+        self._held = False
+
+    async def run(
+        self,
+        function: Callable[[], Any],
+        context: contextvars.Context | None = None,
+        *,
+        may_refuse: bool = True,
+    ) -> Any:
+        if not self._held:
+            await self._pool.acquire(may_refuse=may_refuse)
+            self._held = True
+        context = contextvars.copy_context() if context is None else context
+        loop = asyncio.get_running_loop()
+        future = loop.run_in_executor(self._pool.executor, context.run, _capture, function)
+        cancelled = None
+        # A thread cannot be interrupted, so its scope stays open until it returns.
+        while not future.done():
+            try:
+                await asyncio.shield(future)
+            except asyncio.CancelledError as error:
+                cancelled = error
+        result, failure = future.result()
+        if failure := failure or cancelled:
+            raise failure
+        return result
+
+    def release(self) -> None:
+        if self._held:
+            self._held = False
+            self._pool.release()
+
+
+def _capture(function: Callable[[], Any]) -> tuple[Any, BaseException | None]:
+    # A future mishandles some exceptions, StopIteration among them, so they travel as values.
+    try:
+        return function(), None
+    except BaseException as error:
+        return None, error
 
 
 class Scope:
     """The lifetime of some services: one call, or the whole app."""
 
-    def __init__(self, services: "Services", pool: ThreadPool, given: Mapping[Any, Any]) -> None:
-        self.thread = Lease(pool)
+    def __init__(
+        self, graph: Graph, pool: ThreadPool, given: Mapping[Any, Any], outer: "Scope | None"
+    ) -> None:
         self.closing = False
-        self._services = services
-        self._given = given
-        self._container: dishka.AsyncContainer | None = None
+        self._graph = graph
+        self._outer = outer
+        self._services = dict(given)
         self._teardowns: list[Teardown] = []
+        self._thread = _ThreadHold(pool)
+        self._keeps_thread = False
 
     async def __aenter__(self) -> Self:
         return self
@@ -38,8 +129,8 @@ class Scope:
     ) -> None:
         """Tears down in reverse order, raising the failure so far at each generator's `yield`.
 
-        dishka would resume a generator as if all went well, and an ExitStack would let one
-        swallow the failure. Either could commit the transaction of a failed call.
+        An ExitStack would let one generator swallow the failure, and the next would then commit
+        the transaction of a failed call.
         """
         self.closing = True
         failure = error
@@ -49,40 +140,44 @@ class Scope:
                 await self._teardowns.pop()(*details)
             except BaseException as raised:
                 failure = raised
-        self.thread.release()
+        self._thread.release()
         if failure is not None and failure is not error:
             raise failure
 
-    async def resolve(self, needs: Iterable[Need]) -> dict[str, Any]:
-        """Builds the arguments for these parameters."""
-        arguments = {}
-        for need in needs:
-            if need.type in self._given:
-                arguments[need.parameter] = self._given[need.type]
-            elif key := self._services.keys.get(need.type):
-                if self._container is None:
-                    self._container = self._services.container_for(self, self._given)
-                arguments[need.parameter] = await self._container.get(key)
-        return arguments
+    async def get(self, key: Any) -> Any:
+        """Needs no lock: the app's services are built at start-up, and a call's one at a time."""
+        if key not in self._services:
+            if self._outer and self._graph.scope_of(key) == "app":
+                return await self._outer.get(key)
+            self._services[key] = await self.build(self._graph.factories[key])
+        return self._services[key]
 
-    async def build(self, factory: Factory, **arguments: Any) -> Any:
-        """Calls a factory, with services for the parameters that are not given."""
-        return await self.call(factory, arguments | await self.resolve(factory.needs))
-
-    async def call(self, factory: Factory, arguments: dict[str, Any]) -> Any:
+    async def build(self, factory: Factory, arguments: Mapping[str, Any] = {}) -> Any:
+        """Calls a factory with these arguments, and with the services that it needs."""
+        arguments = dict(arguments)
+        for need in factory.needs:
+            if self._graph.supplies(need):
+                arguments[need.parameter] = await self.get(need.type)
+        make = partial(factory.make, **arguments)
         match factory.kind:
             case "instant":
-                return factory.make(**arguments)
-            case "async":
-                return await factory.make(**arguments)
+                return make()
+            case "constructor":
+                # Most end at once, so an async tool's calls wait their turn, however many.
+                return await self._thread.run(make, may_refuse=self._keeps_thread)
             case "blocking":
-                result = await self.thread.run(partial(factory.make, **arguments))
+                result = await self._thread.run(make)
                 # A plain decorator hides that the function under it is async.
                 return await result if inspect.iscoroutine(result) else result
             case "context":
-                return await self._enter_in_thread(factory.make(**arguments))
-            case "async_context":
-                return await self._enter(factory.make(**arguments))
+                return await self._enter_in_thread(make())
+        if not self._keeps_thread:
+            self._thread.release()
+        return await (make() if factory.kind == "async" else self._enter(make()))
+
+    def keep_thread(self) -> None:
+        """Says that blocking work is still to come, so async steps do not give the thread back."""
+        self._keeps_thread = True
 
     async def _enter(self, manager: AbstractAsyncContextManager[Any]) -> Any:
         value = await manager.__aenter__()
@@ -90,11 +185,12 @@ class Scope:
         return value
 
     async def _enter_in_thread(self, manager: AbstractContextManager[Any]) -> Any:
+        self.keep_thread()
         # Both halves share a context, so that the second can reset what the first set.
         context = contextvars.copy_context()
 
         def leave(*details: Any) -> Awaitable[object]:
-            return self.thread.run(partial(manager.__exit__, *details), context)
+            return self._thread.run(partial(manager.__exit__, *details), context)
 
         def enter() -> Any:
             value = manager.__enter__()
@@ -102,67 +198,28 @@ class Scope:
             self._teardowns.append(leave)
             return value
 
-        return await self.thread.run(enter, context)
-
-
-class _AppScope(Scope):
-    """Has a type of its own, so that dishka can tell it from a call's scope."""
+        return await self._thread.run(enter, context)
 
 
 class Services:
-    """A checked graph, in use. Entering builds the app-scoped services and leaving closes them."""
+    """A checked graph, in use."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._pool = ThreadPool("app", 1)
-        self._scope = _AppScope(self, self._pool, {})
-        # dishka gives some types meanings of its own, so it sees a plain stand-in for each.
-        self.keys: dict[Any, type] = {key: type("Service", (), {}) for key in graph.factories}
-        self.keys |= {built_in: built_in for built_in in BUILT_IN}
+        self._app_scope: Scope | None = None
 
-        provider = dishka.Provider()
-        provider.from_context(_AppScope, scope=dishka.Scope.APP)
-        for given in (Scope, *BUILT_IN):
-            provider.from_context(given, scope=dishka.Scope.REQUEST)
-        for factory in graph.factories.values():
-            self._register(provider, factory)
-        # No lock: app services are built before the first call, and a call builds one at a time.
-        self._container = dishka.make_async_container(
-            provider, context={_AppScope: self._scope}, lock_factory=None
-        )
+    def call_scope(self, pool: ThreadPool, given: Mapping[Any, Any]) -> Scope:
+        return Scope(self._graph, pool, given, self._app_scope)
 
-    def _register(self, provider: dishka.Provider, factory: Factory) -> None:
-        needs = [need for need in factory.needs if self._graph.supplies(need)]
+    @asynccontextmanager
+    async def app_scope(self, given: Mapping[Any, Any]) -> AsyncIterator[None]:
+        """Builds the app-scoped services, or raises a StartupError for all that fail."""
+        with closing(ThreadPool("app", 1)) as pool:
+            async with Scope(self._graph, pool, given, None) as self._app_scope:
+                await self._build_all(self._app_scope)
+                yield
 
-        async def build(scope: Scope, *services: Any) -> Any:
-            names = (need.parameter for need in needs)
-            return await scope.call(factory, dict(zip(names, services, strict=True)))
-
-        # dishka learns what to pass from the signature.
-        owner = _AppScope if factory.scope == "app" else Scope
-        types = [owner, *(self.keys[need.type] for need in needs)]
-        build.__annotations__ = {f"_{i}": key for i, key in enumerate(types)}
-        build.__dict__["__signature__"] = inspect.Signature(
-            [
-                inspect.Parameter(name, inspect.Parameter.POSITIONAL_ONLY, annotation=key)
-                for name, key in build.__annotations__.items()
-            ]
-        )
-        scope = dishka.Scope.APP if factory.scope == "app" else dishka.Scope.REQUEST
-        provider.provide(build, provides=self.keys[factory.provides], scope=scope)
-
-    def container_for(self, scope: Scope, given: Mapping[Any, Any]) -> dishka.AsyncContainer:
-        return self._container({Scope: scope, **given})
-
-    async def __aenter__(self) -> Self:
-        try:
-            await self._build_app_services()
-        except BaseException as error:
-            await self.__aexit__(type(error), error, error.__traceback__)
-            raise
-        return self
-
-    async def _build_app_services(self) -> None:
+    async def _build_all(self, scope: Scope) -> None:
         problems = Problems()
         failed: set[Any] = set()
         for factory in self._graph.in_build_order():
@@ -170,16 +227,10 @@ class Services:
                 failed.add(factory.provides)
             elif factory.scope == "app":
                 try:
-                    await self._container.get(self.keys[factory.provides])
+                    await scope.get(factory.provides)
                 except Exception as error:
                     logger.debug("%s failed.", factory.name, exc_info=True)
                     cause = f"{factory.name} failed: {type(error).__name__}: {error}"
                     problems.add(str(error) if isinstance(error, StartupError) else cause)
                     failed.add(factory.provides)
         problems.raise_if_any()
-
-    async def __aexit__(self, *details: Any) -> None:
-        try:
-            await self._scope.__aexit__(*details)
-        finally:
-            self._pool.executor.shutdown(wait=False)

@@ -3,15 +3,13 @@
 The fields of the messages have the same names as in protos/toolwire/v1.
 """
 
-import math
 import os
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from toolwire.errors import Code, Failure
+from toolwire.errors import Code, Failure, check_details
 
 
 @dataclass(frozen=True)
@@ -130,10 +128,7 @@ class ModelError(Failure):
         retry_after: float | None = None,
         usage: Usage | None = None,
     ) -> None:
-        if reason is not None and not re.fullmatch(r"[A-Z][A-Z0-9_]{0,62}", reason):
-            raise ValueError(f"reason {reason!r} must be upper snake case, such as RATE_LIMITED.")
-        if retry_after is not None and not 0 <= retry_after < math.inf:
-            raise ValueError(f"retry_after {retry_after!r} must be a number of seconds.")
+        check_details(reason, retry_after, example="RATE_LIMITED")
         super().__init__(Code.MODEL_FAILED, str(message), reason=reason, retry_after=retry_after)
         self.retryable = retryable
         self.usage = usage or Usage()

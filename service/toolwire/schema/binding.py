@@ -13,12 +13,20 @@ from decimal import Decimal
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
+from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import ErrorDetails
 
 from toolwire.errors import Code, Failure, Violation
 from toolwire.schema import json_text
-from toolwire.schema.json_schema import Schema, binding_schema, published_schema
-from toolwire.schema.shapes import ANYTHING, Shape, Shapes, loosen
+from toolwire.schema.shapes import (
+    ANYTHING,
+    Schema,
+    Shape,
+    Shapes,
+    binding_schema,
+    loosen,
+    published_schema,
+)
 from toolwire.text import listing
 
 Path = tuple[str | int, ...]
@@ -29,11 +37,15 @@ _MAX_INTEGER_DIGITS = 4000
 
 
 class Binder:
+    """The input codec of a Python type."""
+
     def __init__(self, input_type: Any) -> None:
-        self.type = input_type
         self._adapter = TypeAdapter[Any](input_type)
         self._shapes = Shapes(binding_schema(self._adapter))
         self.schema: Schema = published_schema(self._adapter, "validation")
+
+    def schema_from(self, generator: type[GenerateJsonSchema]) -> Schema:
+        return self._adapter.json_schema(mode="validation", schema_generator=generator)
 
     def bind(self, arguments_json: str, max_depth: int) -> Any:
         """Returns the validated input, or raises `ToolInputInvalid`."""

@@ -24,6 +24,15 @@ def parse(text: str) -> Any:
         raise BadJson("a number is too large") from None
 
 
+def object_fault(text: str) -> str | None:
+    """What keeps the text from being a JSON object. Blank text is an empty one."""
+    try:
+        value = parse(text.strip() or "{}")
+    except BadJson as error:
+        return f"It is not valid JSON: {error}."
+    return None if isinstance(value, dict) else "It must be a JSON object."
+
+
 def without_mark(text: str) -> str:
     """Drops the byte-order mark that JSON read from a file may still have."""
     return text.removeprefix("\ufeff")

@@ -6,10 +6,11 @@ from decimal import Decimal
 from typing import Any
 
 from pydantic import TypeAdapter, create_model
+from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import PydanticSerializationError
 
 from toolwire.errors import Code, Failure
-from toolwire.schema.json_schema import Schema, published_schema
+from toolwire.schema.shapes import Schema, published_schema
 
 _BINARY = (
     "The output holds bytes that are not UTF-8. "
@@ -18,17 +19,18 @@ _BINARY = (
 
 
 class Serialiser:
-    """The JSON is always an object: any other value goes out as {"result": value}."""
+    """The output codec of a Python type. What is not an object goes out as {"result": value}."""
 
     def __init__(self, output_type: Any) -> None:
-        self.type = output_type
         self._adapter = TypeAdapter[Any](output_type)
         self.schema: Schema = published_schema(self._adapter, "serialization")
         self._wraps = self.schema.get("type") != "object"
         if self._wraps:
-            self.type = create_model("Result", result=(output_type, ...))
-            self._adapter = TypeAdapter(self.type)
+            self._adapter = TypeAdapter(create_model("Result", result=(output_type, ...)))
             self.schema = published_schema(self._adapter, "serialization")
+
+    def schema_from(self, generator: type[GenerateJsonSchema]) -> Schema:
+        return self._adapter.json_schema(mode="serialization", schema_generator=generator)
 
     def serialise(self, value: Any, max_bytes: int) -> str:
         """Raises if the value does not match the declared type."""

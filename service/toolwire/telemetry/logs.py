@@ -5,8 +5,8 @@ import json
 import logging
 import sys
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
 from toolwire.errors import Code, Failure
@@ -42,6 +42,17 @@ def conceal(error: BaseException, code: Code, message: str) -> Failure:
     failure = Failure(code, f"{message} The server's log has the details.")
     failure.__cause__ = error
     return failure
+
+
+@contextmanager
+def concealing(code: Code, message: str) -> Iterator[None]:
+    """Guards a user's code that does not await, so that even a `CancelledError` is its own."""
+    try:
+        yield
+    except Failure:
+        raise
+    except BaseException as error:
+        raise conceal(error, code, message) from error
 
 
 def log_to_stderr(level: str, format: str = "text") -> None:

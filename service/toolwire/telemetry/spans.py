@@ -36,6 +36,13 @@ def current_trace_id() -> str:
     return trace.format_trace_id(span.trace_id) if span.is_valid else ""
 
 
+def set_tenant(tenant: str) -> None:
+    """Marks the current span, and those opened later in the same task or its children."""
+    if tenant:
+        current_tenant.set(tenant)
+        trace.get_current_span().set_attribute("toolwire.tenant", tenant)
+
+
 class Operation:
     """A span that is current inside a `with` block, and that says how the block failed.
 
@@ -86,16 +93,10 @@ class Operation:
         """Records the duration at the end. Each label must have few possible values."""
         self._histogram, self._labels = histogram, dict(labels)
 
-    def label(self, name: str, value: str) -> None:
+    def label(self, name: str, value: str | int) -> None:
         """Sets an attribute on both the span and its duration."""
         self.span.set_attribute(name, value)
         self._labels[name] = value
-
-    def belongs_to(self, tenant: str) -> None:
-        """Marks this span, and those opened later in the same task or its children."""
-        if tenant:
-            current_tenant.set(tenant)
-            self.span.set_attribute("toolwire.tenant", tenant)
 
     @property
     def records_content(self) -> bool:

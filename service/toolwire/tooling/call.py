@@ -1,18 +1,20 @@
-"""What an edge hands to the invoker."""
+"""One tool call: what is asked for, what comes out, and its state on the way."""
 
 import asyncio
 import math
 import os
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable
+from dataclasses import KW_ONLY, dataclass, field
+from types import TracebackType
+from typing import Any, Literal, Protocol, Self
 
-from toolwire.access.identity import ANONYMOUS, Principal
-from toolwire.tooling.context import ProgressListener
-from toolwire.tooling.definition import ToolDefinition
-
-# Tools by their `name_key`.
-Toolbox = Mapping[str, ToolDefinition]
-
+from toolwire.access.identity import Principal
+from toolwire.errors import Code, Failure
+from toolwire.injection.scopes import Scope
+from toolwire.telemetry.logs import audit, concealing, current_call_id
+from toolwire.telemetry.spans import Attributes, Operation, error_type, tool_duration
+from toolwire.text import shorten
+from toolwire.tooling.definition import Toolbox, ToolContext, ToolDefinition
 
 _spare_ids: list[str] = []
 if hasattr(os, "register_at_fork"):
@@ -29,27 +31,177 @@ def new_id(prefix: str) -> str:
 class Caller:
     """One request's sender. All the calls of a batch or a run share one."""
 
-    principal: Principal = ANONYMOUS
-    # On the clock of time.monotonic(). The edge cancels the request when it passes.
+    principal: Principal
+    # On the clock of time.monotonic(). The front cancels the request when it passes.
     deadline: float = math.inf
     idempotency_key: str = ""
-    # Where this request's calls take turns at a tool that has a `max_concurrency`.
-    lanes: dict[str, asyncio.Semaphore] = field(default_factory=dict)
+    # By tool name: where this request's calls wait for one another under a `max_concurrency`.
+    queues: dict[str, asyncio.Semaphore] = field(default_factory=dict)
+
+
+class Arguments(Protocol):
+    """As they were sent. They are read inside the call, so that a fault in them is the call's."""
+
+    def as_json(self) -> str: ...
+
+
+@dataclass(slots=True)
+class JsonArguments:
+    text: str
+
+    def as_json(self) -> str:
+        return self.text
+
+
+@dataclass(slots=True)
+class Result:
+    """What a call that succeeded gives back."""
+
+    json: str
+
+
+class Sink:
+    """Takes what a call emits, on the event loop. This one drops it all."""
+
+    def progress(self, message: str, fraction: float | None) -> None:
+        pass
+
+    def result(self, result: Result) -> None:
+        """Comes while the scope is open, so raising `Failure` for it rolls the call back."""
+
+
+Next = Callable[["ActiveCall"], Awaitable[Result]]
+Step = Callable[["ActiveCall", Next], Awaitable[Result]]
+
+
+class Oversight:
+    """Decides whether a call may run. This one has nobody to ask, and remembers nothing."""
+
+    def check_repeat(self, call: "Call") -> None:
+        """Raises `Failure` if the call was begun before, and must not be begun again."""
+
+    async def approve(self, call: "ActiveCall", call_next: Next) -> Result:
+        request, scope = call.request, call.tool.options.approval_scope
+        # In a run the model chose the arguments, so the caller's scope approves nothing.
+        if call.needs_approval() and (request.run or scope not in request.caller.principal.scopes):
+            way = f" A caller who holds the scope {scope!r} may call it directly." if scope else ""
+            message = f"This call of {call.tool.name} needs approval, so nothing ran.{way}"
+            raise Failure(Code.TOOL_APPROVAL_REQUIRED, message)
+        return await call_next(call)
+
+    async def claim(self, call: "ActiveCall", call_next: Next) -> Result:
+        """The last word before the call may have an effect."""
+        return await call_next(call)
+
+
+class EnclosingRun(Protocol):
+    run_id: str
 
 
 @dataclass(slots=True)
 class Call:
+    """What the invoker is asked to do."""
+
     name: str
-    # A function lets an edge decode its own format inside the call's span. It may raise Failure.
-    arguments_json: str | Callable[[], str]
+    arguments: Arguments
     caller: Caller
+    _: KW_ONLY
     call_id: str = field(default_factory=lambda: new_id("call"))
     idempotency_key: str = ""
     # The tools within reach, if not all the app's.
     toolbox: Toolbox | None = None
-    run_id: str | None = None
-    # Someone who may decide has approved this call, with these arguments, and that is on record.
-    approved: bool = False
-    on_progress: ProgressListener | None = None
-    # Sees the output while the scope is open, so that one the edge cannot carry rolls back.
-    on_output: Callable[[str], None] | None = None
+    run: EnclosingRun | None = None
+    sink: Sink = field(default_factory=Sink)
+    oversight: Oversight = field(default_factory=Oversight)
+
+
+# What every call's scope starts with.
+CALL_GIVENS = (Principal, ToolContext, Call)
+
+
+class CallRecord:
+    """A call's span, duration and audit line. Use it with `with`.
+
+    The span opens at `begin`, so that a wait for a person is no part of it. A call that ends
+    before that still gets one, unless it was only cancelled.
+    """
+
+    def __init__(self, call: Call, tool: ToolDefinition | None) -> None:
+        """`tool` is None for a name that the app does not have."""
+        self._call = call
+        self._tool = tool
+        self._name = tool.name if tool else shorten(call.name[:100].strip(), 64)
+        self._operation: Operation | None = None
+        self.content: dict[Literal["arguments", "result"], str] = {}
+
+    def __enter__(self) -> Self:
+        self._token = current_call_id.set(self._call.call_id)
+        return self
+
+    def begin(self) -> Operation:
+        attributes: Attributes = {
+            "gen_ai.operation.name": "execute_tool",
+            "gen_ai.tool.name": self._name,
+            "gen_ai.tool.type": "function",
+            "gen_ai.tool.call.id": self._call.call_id,
+        }
+        if self._tool:
+            attributes["gen_ai.tool.description"] = self._tool.description
+        self._operation = Operation(f"execute_tool {self._name}".strip(), attributes)
+        # Callers can make up any number of names, and each would be a new time series.
+        known = self._name if self._tool else "_OTHER"
+        labels: Attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": known}
+        self._operation.measure(tool_duration, labels)
+        return self._operation.__enter__()
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        if isinstance(error, Failure):
+            error.call_id = self._call.call_id
+        if self._operation or isinstance(error, Exception | None):
+            operation = self._operation or self.begin()
+            if operation.records_content:
+                for part, text in self.content.items():
+                    operation.span.set_attribute(f"gen_ai.tool.call.{part}", text)
+            principal, outcome = self._call.caller.principal, error_type(error) if error else "OK"
+            audit(principal.subject, principal.tenant, self._name, outcome, operation.seconds)
+            operation.__exit__(kind, error, None)
+        current_call_id.reset(self._token)
+
+
+class ActiveCall:
+    """A call on its way through the invoker's steps."""
+
+    # These three are there from when the call is admitted.
+    context: ToolContext
+    scope: Scope
+    timeout: float
+
+    def __init__(
+        self, request: Call, tool: ToolDefinition, record: CallRecord, max_depth: int
+    ) -> None:
+        self.request = request
+        self.tool = tool
+        self.record = record
+        self._max_depth = max_depth
+        self._is_bound = False
+
+    def bind(self) -> None:
+        """Sets `input`. Validators run once, for whichever step needs it first."""
+        if not self._is_bound:
+            text = self.record.content["arguments"] = self.request.arguments.as_json()
+            self.input: Any = self.tool.input.bind(text, self._max_depth)
+            self._is_bound = True
+
+    def needs_approval(self) -> bool:
+        """Raises `Failure` for bad arguments, so that nobody is asked about them."""
+        if not (rule := self.tool.options.requires_approval):
+            return False
+        with concealing(Code.TOOL_EXECUTION_FAILED, self.crash_message):
+            self.bind()
+            return bool(rule(self.input) if callable(rule) else rule)
+
+    @property
+    def crash_message(self) -> str:
+        return f"{self.tool.name} failed unexpectedly in call {self.request.call_id}."

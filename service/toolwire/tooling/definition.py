@@ -1,43 +1,168 @@
-"""Checks a declared tool against the registration rules, and readies it for the invoker."""
+"""What a user writes to make a tool, and what any kind of tool is to the invoker."""
 
-import dataclasses
-import inspect
+import asyncio
 import math
 import re
-from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import dataclass, replace
-from types import SimpleNamespace
-from typing import Annotated, Any, TypeVar, get_args, get_origin
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypedDict, TypeVar, Unpack, overload
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    PydanticUndefinedAnnotation,
-    PydanticUserError,
-    create_model,
-)
-from typing_extensions import get_original_bases
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema
 
-from toolwire.errors import Problems, StartupError
-from toolwire.injection.factories import (
-    Factory,
-    describe,
-    is_injected,
-    label,
-    needs_of,
-    require_keywords,
-    service_type,
-    typed_signature,
-)
-from toolwire.injection.graph import BUILT_IN
-from toolwire.injection.scopes import Scope
-from toolwire.schema.binding import Binder
-from toolwire.schema.output import Serialiser
-from toolwire.tooling.context import ToolContext
-from toolwire.tooling.declaration import Tool, ToolOptions, options_of
+from toolwire.access.identity import Principal, authorise, holds
+from toolwire.errors import Code, Failure, StartupError
+from toolwire.schema.shapes import Schema
+from toolwire.text import listing, quote, shorten
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from toolwire.tooling.call import ActiveCall
+
+InputT = TypeVar("InputT")
+OutputT = TypeVar("OutputT")
+TargetT = TypeVar("TargetT", bound=Callable[..., Any])
+ProgressListener = Callable[[str, float | None], None]
+
+
+class ToolContext:
+    """One call, as its tool sees it. Every member is safe to use from any thread."""
+
+    def __init__(
+        self,
+        *,
+        call_id: str,
+        run_id: str | None,
+        principal: Principal,
+        idempotency_key: str,
+        deadline: float,
+        on_progress: ProgressListener | None,
+    ) -> None:
+        self.call_id = call_id
+        self.run_id = run_id
+        self.principal = principal
+        self.idempotency_key = idempotency_key
+        self.cancelled = False
+        self._deadline = deadline
+        self._on_progress = on_progress
+
+    def time_remaining(self) -> float:
+        """Seconds until the tool's timeout or the caller's deadline, whichever is first."""
+        return max(0.0, self._deadline - time.monotonic())
+
+    def raise_if_cancelled(self) -> None:
+        """Stops the tool if nobody waits for it any more. A long `def` tool should call this."""
+        if self.cancelled:
+            raise asyncio.CancelledError
+
+    def report_progress(self, message: str, fraction: float | None = None) -> None:
+        """Tells a run's reader how far the tool is. It never blocks."""
+        if self._on_progress and not self.cancelled:
+            known = fraction is not None and not math.isnan(fraction)
+            clamped = min(max(float(fraction or 0), 0.0), 1.0) if known else None
+            self._on_progress(shorten(str(message), 1000), clamped)
+
+
+class Tool(ABC, Generic[InputT, OutputT]):
+    """A tool as a class. Each call gets a new instance, with `__init__`'s parameters injected."""
+
+    @abstractmethod
+    def execute(self, input: InputT, context: ToolContext) -> OutputT | Awaitable[OutputT]:
+        """Does the work. It may be `async def`, or a plain `def` that runs in a thread."""
+
+
+class EmptyToolInput(BaseModel):
+    """The tool takes no arguments."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolOptions:
+    name: str | None = None
+    description: str | None = None
+    timeout: float | None = None
+    read_only: bool = False
+    idempotent: bool = False
+    scopes: Collection[str] = ()
+    max_concurrency: int | None = None
+    requires_approval: bool | Callable[[Any], bool] = False
+    approval_scope: str | None = None
+    default_services: Sequence[Callable[..., Any]] = ()
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether making a call a second time does no harm."""
+        return self.idempotent or self.read_only
+
+
+class _Keywords(TypedDict, total=False):
+    name: str
+    description: str
+    timeout: float
+    read_only: bool
+    idempotent: bool
+    scopes: Collection[str]
+    max_concurrency: int
+    requires_approval: bool | Callable[[Any], bool]
+    approval_scope: str
+    default_services: Sequence[Callable[..., Any]]
+
+
+@overload
+def tool(target: TargetT, /, **options: Unpack[_Keywords]) -> TargetT: ...
+@overload
+def tool(**options: Unpack[_Keywords]) -> Callable[[TargetT], TargetT]: ...
+def tool(target: Any = None, /, **options: Unpack[_Keywords]) -> Any:
+    """Marks a function or a `Tool` class as a tool, and leaves it callable as it was.
+
+    Args:
+        name: What callers call it. A function's default is its own name.
+        description: What it does, for people and models. A function's default is its docstring.
+        timeout: Seconds that one call may take. The default is the `tool_timeout` setting.
+        read_only: It changes nothing.
+        idempotent: Repeating a call has no further effect.
+        scopes: What a caller must hold to see and call it.
+        max_concurrency: The most calls at a time. Further ones are refused as `Overloaded`.
+        requires_approval: True, or a function of the input that says whether a call does.
+        approval_scope: Who decides a waiting call. A direct caller who holds it needs no approval.
+        default_services: App-scoped factories, used for types that the app does not provide.
+    """
+    declared = ToolOptions(**options)
+
+    def mark(target: Any) -> Any:
+        if not callable(target):
+            raise StartupError(f"@tool takes only keywords. Write @tool(name={target!r}).")
+        target.__toolwire__ = declared
+        return target
+
+    return mark if target is None else mark(target)
+
+
+def options_of(target: object) -> ToolOptions | None:
+    # Not getattr: a subclass must not inherit its parent's name.
+    options: ToolOptions | None = getattr(target, "__dict__", {}).get("__toolwire__")
+    return options
+
+
+Handler = Callable[["ActiveCall"], Awaitable[Any]]
+
+
+class Codec(Protocol):
+    # The JSON Schema that callers and models are shown.
+    schema: Schema
+
+    def schema_from(self, generator: type[GenerateJsonSchema]) -> Schema:
+        """The schema with all the detail that the generator can draw from a Python type."""
+
+
+class InputCodec(Codec, Protocol):
+    def bind(self, arguments_json: str, max_depth: int) -> Any:
+        """Returns the handler's input, or raises `ToolInputInvalid`."""
+
+
+class OutputCodec(Codec, Protocol):
+    def serialise(self, value: Any, max_bytes: int) -> str:
+        """Returns what the handler returned as a JSON object, or raises."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -45,11 +170,32 @@ class ToolDefinition:
     name: str
     description: str
     options: ToolOptions
-    input: Binder
-    output: Serialiser
-    # What the tool needs injected: a class's constructor, or the function itself.
-    factory: Factory
-    execute: Callable[[Scope, Any, ToolContext], Awaitable[Any]]
+    input: InputCodec
+    output: OutputCodec
+    handler: Handler
+    # False if the work is done by the caller, and the handler only waits for its answer.
+    is_hosted: bool = True
+
+
+# Tools by their `name_key`.
+Toolbox = Mapping[str, ToolDefinition]
+
+
+def visible_tools(toolbox: Toolbox, principal: Principal) -> list[ToolDefinition]:
+    return [tool for tool in toolbox.values() if holds(principal, tool.options.scopes)]
+
+
+def find_tool(toolbox: Toolbox, name: str, principal: Principal) -> ToolDefinition:
+    """Raises `Failure` unless the tool exists and the principal may use it."""
+    if not (key := name_key(name)):
+        raise Failure(Code.TOOL_NAME_REQUIRED, "Name the tool to call.")
+    if (tool := toolbox.get(key)) is None:
+        # A long list is cut, so a caller's own tools come first.
+        tools = sorted(visible_tools(toolbox, principal), key=lambda tool: tool.is_hosted)
+        names = listing(tool.name for tool in tools)
+        raise Failure(Code.TOOL_NOT_FOUND, f"No tool is named {quote(name)}. Tools: {names}.")
+    authorise(principal, tool.options.scopes, tool.name)
+    return tool
 
 
 def name_key(name: str) -> str:
@@ -61,191 +207,3 @@ def name_problem(owner: str, name: object) -> str | None:
     if isinstance(name, str) and re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
         return None
     return f"{owner} has the name {name!r}. Use 1 to 64 letters, digits, '_' and '-'."
-
-
-def define_tool(target: Any) -> ToolDefinition:
-    """Raises a StartupError with every rule that the tool breaks."""
-    if not (inspect.isclass(target) or inspect.isroutine(target)):
-        raise StartupError(
-            f"An instance of {label(type(target))} is listed as a tool. "
-            "List a Tool class or a function, and let Toolwire build it."
-        )
-    problems = Problems()
-    options = options_of(target)
-    if options is None:
-        problems.add(f"{label(target)} is not marked. Add @tool(name=..., description=...).")
-    else:
-        if not inspect.isclass(target):
-            options = _named_after(target, options)
-        for problem in _option_problems(label(target), options):
-            problems.add(problem)
-    with problems.gathering():
-        parts = _from_class(target) if inspect.isclass(target) else _from_function(target)
-    problems.raise_if_any()
-    assert options
-    description = inspect.cleandoc(str(options.description))
-    return ToolDefinition(name=str(options.name), description=description, options=options, **parts)
-
-
-def _named_after(function: Callable[..., Any], options: ToolOptions) -> ToolOptions:
-    return replace(
-        options,
-        name=function.__name__ if options.name is None else options.name,
-        description=options.description or inspect.getdoc(function),
-    )
-
-
-def _option_problems(owner: str, options: ToolOptions) -> Iterator[str]:
-    if options.name is None:
-        yield f"{owner} has no name. Add @tool(name=...)."
-    elif problem := name_problem(owner, options.name):
-        yield problem
-    if not (isinstance(options.description, str) and options.description.strip()):
-        yield f"{owner} has no description. Add @tool(description=...), or a function's docstring."
-    timeout, limit = options.timeout, options.max_concurrency
-    if timeout is not None and not (isinstance(timeout, int | float) and 0 < timeout < math.inf):
-        yield f"{owner} has the timeout {timeout!r}. Use a positive number of seconds."
-    if limit is not None and not (isinstance(limit, int) and limit > 0):
-        yield f"{owner} has the max_concurrency {limit!r}. Use a positive whole number."
-    if isinstance(options.scopes, str):
-        yield f"{owner} has one string as its scopes. Write scopes=[{options.scopes!r}]."
-    if inspect.iscoroutinefunction(options.requires_approval):
-        yield f"{owner}'s requires_approval is async. Use a plain function of the input."
-    if options.approval_scope and not options.requires_approval:
-        yield f"{owner} has an approval_scope but needs no approval. Add requires_approval=True."
-
-
-def _from_class(cls: type) -> dict[str, Any]:
-    input_type, output_type = _contract_of(cls)
-    if missing := sorted(getattr(cls, "__abstractmethods__", ())):
-        raise StartupError(f"{label(cls)} is abstract. Implement {', '.join(missing)}.")
-    if not _is_model(input_type):
-        raise StartupError(
-            f"{label(cls)} takes {label(input_type)} as input. "
-            "Use a pydantic model, a dataclass or EmptyToolInput."
-        )
-    method = inspect.getattr_static(cls, "execute")
-    try:
-        inspect.signature(method).bind("self", "input", "context")
-    except TypeError:
-        raise StartupError(f"{label(cls)}.execute must take (self, input, context).") from None
-    constructor = describe(cls)
-    step = _as_step(f"{label(cls)}.execute", method, lambda i, a, c: method(i, a, c))
-
-    async def execute(scope: Scope, input: Any, context: ToolContext) -> Any:
-        return await scope.call(
-            step, {"i": await scope.build(constructor), "a": input, "c": context}
-        )
-
-    return _parts(cls, input_type, output_type, constructor, execute)
-
-
-def _contract_of(cls: type) -> tuple[Any, Any]:
-    contracts = list(dict.fromkeys(_contracts(cls, {})))
-    if len(contracts) > 1:
-        found = " and ".join(f"Tool[{label(i)}, {label(o)}]" for i, o in contracts)
-        raise StartupError(f"{label(cls)} implements {found}. Split it, one class a contract.")
-    if not contracts or any(isinstance(part, TypeVar) for part in contracts[0]):
-        raise StartupError(
-            f"{label(cls)} does not name its input and output. "
-            f"Declare it as class {label(cls)}(Tool[Input, Output])."
-        )
-    return contracts[0]
-
-
-def _contracts(cls: type, bound: dict[Any, Any]) -> Iterator[tuple[Any, Any]]:
-    """Each `Tool[I, O]` among the ancestors, with generic bases' parameters filled in."""
-    for base in get_original_bases(cls):
-        origin = get_origin(base) or base
-        arguments = [_fill(argument, bound) for argument in get_args(base)]
-        if origin is Tool and arguments:
-            yield arguments[0], arguments[1]
-        elif inspect.isclass(origin) and issubclass(origin, Tool):
-            parameters = getattr(origin, "__parameters__", ())
-            yield from _contracts(origin, dict(zip(parameters, arguments, strict=False)))
-
-
-def _fill(annotation: Any, bound: dict[Any, Any]) -> Any:
-    if isinstance(annotation, TypeVar):
-        return bound.get(annotation, annotation)
-    if get_origin(annotation) and (open_ := getattr(annotation, "__parameters__", ())):
-        return annotation[tuple(bound.get(parameter, parameter) for parameter in open_)]
-    return annotation
-
-
-def _from_function(function: Callable[..., Any]) -> dict[str, Any]:
-    signature = typed_signature(function)
-    require_keywords(function, list(signature.parameters.values()))
-    if signature.return_annotation is signature.empty:
-        raise StartupError(f"{label(function)} has no return type. Annotate it, with None if so.")
-    injected = [
-        parameter
-        for parameter in signature.parameters.values()
-        if is_injected(parameter.annotation) or service_type(parameter.annotation) in BUILT_IN
-    ]
-    given = [parameter for parameter in signature.parameters.values() if parameter not in injected]
-    factory = replace(
-        _as_step(label(function), function, function), needs=needs_of(function, injected)
-    )
-    is_whole = len(given) == 1 and _is_model(given[0].annotation)
-    input_type = given[0].annotation if is_whole else _guard(function, _model_of, given)
-
-    async def execute(scope: Scope, input: Any, context: ToolContext) -> Any:
-        arguments = {given[0].name: input} if is_whole else vars(input)
-        return await scope.call(factory, arguments | await scope.resolve(factory.needs))
-
-    return _parts(function, input_type, signature.return_annotation, factory, execute)
-
-
-def _model_of(parameters: list[inspect.Parameter]) -> Any:
-    """A type that validates to an object with one attribute for each parameter."""
-    # Fields get neutral names, since a parameter such as `json` or `copy` would shadow BaseModel.
-    names = {f"field_{index}": parameter.name for index, parameter in enumerate(parameters)}
-    fields: dict[str, Any] = {
-        field: (
-            parameter.annotation,
-            ... if parameter.default is parameter.empty else parameter.default,
-        )
-        for field, parameter in zip(names, parameters, strict=True)
-    }
-    config = ConfigDict(alias_generator=names.__getitem__)
-
-    def rename(model: BaseModel) -> SimpleNamespace:
-        return SimpleNamespace(**{names[field]: value for field, value in vars(model).items()})
-
-    return Annotated[create_model("Arguments", __config__=config, **fields), AfterValidator(rename)]
-
-
-def _as_step(name: str, function: Any, make: Callable[..., Any]) -> Factory:
-    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
-        raise StartupError(f"{name} is a generator. Return the output, and use report_progress.")
-    is_async = inspect.iscoroutinefunction(function)
-    return Factory(name=name, make=make, kind="async" if is_async else "blocking")
-
-
-def _is_model(annotation: Any) -> bool:
-    if get_origin(annotation) is Annotated:
-        return _is_model(get_args(annotation)[0])
-    cls = get_origin(annotation) or annotation
-    return inspect.isclass(cls) and (issubclass(cls, BaseModel) or dataclasses.is_dataclass(cls))
-
-
-def _parts(
-    target: object, input_type: Any, output_type: Any, factory: Factory, execute: Any
-) -> dict[str, Any]:
-    binder = _guard(target, Binder, input_type)
-    if binder.schema.get("type") != "object":
-        raise StartupError(f"{label(target)}'s input is not a JSON object. Give it named fields.")
-    output = _guard(target, Serialiser, output_type)
-    return {"input": binder, "output": output, "factory": factory, "execute": execute}
-
-
-def _guard(target: object, build: Callable[[Any], T], argument: Any) -> T:
-    try:
-        return build(argument)
-    except (PydanticUserError, PydanticUndefinedAnnotation) as error:
-        cause = error.message.split(". ")[0].splitlines()[0].rstrip(".")
-        raise StartupError(
-            f"{label(target)} has an input or output that cannot travel as JSON ({cause}). "
-            "Use a type that pydantic knows, or mark a service as Inject[...]."
-        ) from error

@@ -1,20 +1,30 @@
-"""The one pipeline that every tool call goes through, whichever edge it came from."""
+"""The one path that every tool call takes, whatever its kind and wherever it came from."""
 
+import asyncio
+import threading
 import time
-from typing import Any
+from collections import Counter
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 
-from toolwire.access.identity import Principal, authorise, holds
+from toolwire.access.identity import Principal
 from toolwire.errors import Code, Failure
-from toolwire.injection.scopes import Scope, Services
-from toolwire.injection.threads import ThreadPool
+from toolwire.injection.scopes import Services, ThreadPool
 from toolwire.settings import Settings
-from toolwire.text import listing, quote
-from toolwire.tooling.admission import Admission
-from toolwire.tooling.call import Call, Toolbox
-from toolwire.tooling.context import ToolContext
-from toolwire.tooling.definition import ToolDefinition, name_key
-from toolwire.tooling.observation import ToolOperation
-from toolwire.tooling.supervisor import Supervisor
+from toolwire.telemetry.logs import conceal, logger
+from toolwire.tooling.call import ActiveCall, Call, CallRecord, Next, Result, Step
+from toolwire.tooling.definition import (
+    ProgressListener,
+    Toolbox,
+    ToolContext,
+    ToolDefinition,
+    find_tool,
+    name_key,
+)
+
+# A timed-out call gets this long to roll back before its caller is told.
+_UNWIND_SECONDS = 0.05
+# Calls that were abandoned get this long to end when the app closes.
+_CLOSE_SECONDS = 5
 
 
 class Invoker:
@@ -22,110 +32,163 @@ class Invoker:
         self.tools = tools
         self._services = services
         self._settings = settings
-        self._admission = Admission(settings.max_concurrent_calls)
-        self._supervisor = Supervisor()
         self._pools = {t: ThreadPool(t.name, settings.threads_per_tool) for t in tools.values()}
+        self._awaited = 0
+        self._running: Counter[ToolDefinition] = Counter()
+        self._tasks: set[asyncio.Task[Result | Failure]] = set()
+        # Each step does its part, and calls the rest of the chain.
+        self._run_hosted = _chain(
+            lambda call, call_next: call.request.oversight.approve(call, call_next),
+            lambda call, call_next: call.request.oversight.claim(call, call_next),
+            self._admit,
+            self._supervise,
+            self._limit_tool,
+            self._open_scope,
+            last=self._execute,
+        )
 
-    async def invoke(self, call: Call) -> str:
-        """Returns the output as JSON. Raises only `Failure`, or the caller's own cancellation."""
-        principal = call.caller.principal
-        with ToolOperation(call, self.tools.get(name_key(call.name))) as operation:
-            tool = self.resolve(call.name, principal, call.toolbox)
-            async with self._admission.turn(tool, call.caller), self._admission:
-                timeout = self.timeout_of(tool)
-                context = _context_for(call, timeout)
-                given = {Principal: principal, ToolContext: context}
-                scope = Scope(self._services, self._pools[tool], given)
-                return await self._supervisor.run(
-                    lambda: self._execute(tool, call, context, scope, operation),
-                    name=tool.name,
-                    timeout=timeout,
-                    context=context,
-                    scope=scope,
-                    when_done=self._admission.admit(tool),
-                )
+    async def invoke(self, call: Call) -> Result:
+        """Raises only `Failure`, or the caller's own cancellation."""
+        with CallRecord(call, self.tools.get(name_key(call.name))) as record:
+            call.oversight.check_repeat(call)
+            toolbox = self.tools if call.toolbox is None else call.toolbox
+            tool = find_tool(toolbox, call.name, call.caller.principal)
+            active = ActiveCall(call, tool, record, self._settings.max_json_depth)
+            result = await (self._run_hosted if tool.is_hosted else self._execute)(active)
+            record.content["result"] = result.json
+            return result
 
-    async def _execute(
-        self,
-        tool: ToolDefinition,
-        call: Call,
-        context: ToolContext,
-        scope: Scope,
-        operation: ToolOperation,
-    ) -> str:
-        """The steps that run the user's code. The supervisor gives them a task of their own."""
-        arguments = call.arguments_json() if callable(call.arguments_json) else call.arguments_json
-        operation.record("arguments", arguments)
-        input = tool.input.bind(arguments, self._settings.max_json_depth)
-        _require_approval(tool, input, call)
-        async with scope:
-            result = await tool.execute(scope, input, context)
-            # A tool that swallowed its cancellation must not commit.
-            context.raise_if_cancelled()
-            output = tool.output.serialise(result, self._settings.max_output_bytes)
-            if call.on_output:
-                call.on_output(output)
-        operation.record("result", output)
-        return output
+    async def _admit(self, call: ActiveCall, call_next: Next) -> Result:
+        """Holds a place in the server for as long as the caller waits."""
+        call.record.begin()
+        async with _queue_for(call):
+            if self._awaited >= (limit := self._settings.max_concurrent_calls):
+                message = f"The server is at its limit of {limit} tool calls at a time."
+                raise Failure(Code.OVERLOADED, message, reason="TOO_MANY_CALLS", retry_after=1)
+            self._awaited += 1
+            try:
+                self._prepare(call)
+                return await call_next(call)
+            finally:
+                self._awaited -= 1
 
-    def resolve(
-        self, name: str, principal: Principal, toolbox: Toolbox | None = None
-    ) -> ToolDefinition:
-        """Finds a tool that the principal may use."""
-        if not (key := name_key(name)):
-            raise Failure(Code.TOOL_NAME_REQUIRED, "Name the tool to call.")
-        tool = (self.tools if toolbox is None else toolbox).get(key)
-        if tool is None:
-            names = listing(tool.name for tool in self.visible(principal, toolbox))
-            raise Failure(Code.TOOL_NOT_FOUND, f"No tool is named {quote(name)}. Tools: {names}.")
-        authorise(principal, tool.options.scopes, tool.name)
-        return tool
+    async def _supervise(self, call: ActiveCall, call_next: Next) -> Result:
+        """Runs the rest in a task of its own, so that a caller can leave one that will not stop."""
+        loop, name = asyncio.get_running_loop(), call.tool.name
+        task, woken = loop.create_task(_outcome(call, call_next)), loop.create_future()
 
-    def visible(self, principal: Principal, toolbox: Toolbox | None = None) -> list[ToolDefinition]:
-        tools = self.tools if toolbox is None else toolbox
-        return [tool for tool in tools.values() if holds(principal, tool.options.scopes)]
+        def wake(_: object = None) -> None:
+            if task.done():
+                self._tasks.discard(task)
+            if not woken.done():
+                woken.set_result(None)
 
-    def needs_approval(self, tool: ToolDefinition, arguments_json: str) -> bool:
-        """Lets a durable run ask first. It decides nothing: `invoke` checks again."""
-        if not tool.options.requires_approval:
-            return False
+        self._tasks.add(task)
+        task.add_done_callback(wake)
+        timer = loop.call_later(call.timeout, wake)
         try:
-            return _is_guarded(tool, tool.input.bind(arguments_json, self._settings.max_json_depth))
-        except (Exception, SystemExit):
-            return False  # Nobody is asked about a call that `invoke` is going to refuse.
+            await woken
+        finally:
+            timer.cancel()
+            if not task.done():
+                call.context.cancelled = True
+                # A commit or a rollback that has begun is left to end.
+                if not call.scope.closing:
+                    task.cancel()
+        if call.context.cancelled:
+            await asyncio.wait([task], timeout=_UNWIND_SECONDS)
+            raise Failure(Code.TOOL_TIMED_OUT, f"{name} did not finish within {call.timeout:g} s.")
+        if task.cancelled():
+            raise Failure(Code.TOOL_EXECUTION_FAILED, f"{name} cancelled its own task.")
+        if isinstance(outcome := task.result(), Failure):
+            raise outcome
+        return outcome
+
+    async def _limit_tool(self, call: ActiveCall, call_next: Next) -> Result:
+        """Holds a place at the tool until the call really ends, so a stuck tool fills its own."""
+        tool = call.tool
+        limit = tool.options.max_concurrency or self._settings.max_concurrent_calls
+        if self._running[tool] >= limit:
+            message = f"{tool.name} is at its limit of {limit} calls at a time."
+            raise Failure(Code.OVERLOADED, message, reason="TOOL_BUSY", retry_after=1)
+        self._running[tool] += 1
+        try:
+            return await call_next(call)
+        finally:
+            self._running[tool] -= 1
+
+    async def _open_scope(self, call: ActiveCall, call_next: Next) -> Result:
+        async with call.scope:
+            result = await call_next(call)
+            # A tool that swallowed its cancellation must not commit.
+            call.context.raise_if_cancelled()
+            call.request.sink.result(result)
+            return result
+
+    async def _execute(self, call: ActiveCall) -> Result:
+        call.bind()
+        value = await call.tool.handler(call)
+        return Result(call.tool.output.serialise(value, self._settings.max_output_bytes))
+
+    def _prepare(self, call: ActiveCall) -> None:
+        request, principal = call.request, call.request.caller.principal
+        call.timeout = self.timeout_of(call.tool)
+        call.context = ToolContext(
+            call_id=request.call_id,
+            run_id=request.run.run_id if request.run else None,
+            principal=principal,
+            idempotency_key=request.idempotency_key or request.call_id,
+            deadline=min(time.monotonic() + call.timeout, request.caller.deadline),
+            on_progress=_from_any_thread(request.sink.progress),
+        )
+        given = {Principal: principal, ToolContext: call.context, Call: request}
+        call.scope = self._services.call_scope(self._pools[call.tool], given)
 
     def timeout_of(self, tool: ToolDefinition) -> float:
         return tool.options.timeout or self._settings.tool_timeout
 
     async def close(self) -> None:
-        await self._supervisor.close()
+        if self._tasks:
+            _, stuck = await asyncio.wait(self._tasks, timeout=_CLOSE_SECONDS)
+            if stuck:
+                logger.warning("%d tool calls would not stop. Their scopes stay open.", len(stuck))
         for pool in self._pools.values():
-            pool.executor.shutdown(wait=False)
+            pool.close()
 
 
-def _context_for(call: Call, timeout: float) -> ToolContext:
-    return ToolContext(
-        call_id=call.call_id,
-        run_id=call.run_id,
-        principal=call.caller.principal,
-        idempotency_key=call.idempotency_key or call.call_id,
-        deadline=min(time.monotonic() + timeout, call.caller.deadline),
-        on_progress=call.on_progress,
-    )
+def _chain(*steps: Step, last: Next) -> Next:
+    if not steps:
+        return last
+    first, rest = steps[0], _chain(*steps[1:], last=last)
+    return lambda call: first(call, rest)
 
 
-def _is_guarded(tool: ToolDefinition, input: Any) -> bool:
-    rule = tool.options.requires_approval
-    return bool(rule(input) if callable(rule) else rule)
+def _queue_for(call: ActiveCall) -> AbstractAsyncContextManager[None]:
+    """Lines up the calls of one batch or run, so that they do not refuse one another."""
+    if (limit := call.tool.options.max_concurrency) is None:
+        return nullcontext()
+    return call.request.caller.queues.setdefault(call.tool.name, asyncio.Semaphore(limit))
 
 
-def _require_approval(tool: ToolDefinition, input: Any, call: Call) -> None:
-    if call.approved or not _is_guarded(tool, input):
-        return
-    scope = tool.options.approval_scope
-    # In a run it is the model that chose the arguments, so the caller's scope approves nothing.
-    if call.run_id is None and scope in call.caller.principal.scopes:
-        return
-    way = f" A caller who holds the scope {scope!r} may call it directly." if scope else ""
-    message = f"This call of {tool.name} needs approval, so nothing ran.{way}"
-    raise Failure(Code.TOOL_APPROVAL_REQUIRED, message)
+def _from_any_thread(listener: ProgressListener) -> ProgressListener:
+    loop, loop_thread = asyncio.get_running_loop(), threading.get_ident()
+
+    def listen(message: str, fraction: float | None) -> None:
+        if threading.get_ident() == loop_thread:
+            return listener(message, fraction)
+        with suppress(RuntimeError):  # The loop has closed.
+            loop.call_soon_threadsafe(listener, message, fraction)
+
+    return listen
+
+
+async def _outcome(call: ActiveCall, call_next: Next) -> Result | Failure:
+    try:
+        return await call_next(call)
+    except Failure as failure:
+        return failure
+    # SystemExit, or a CancelledError that nobody asked for, is this call's failure and no more.
+    except BaseException as error:
+        if call.context.cancelled and isinstance(error, asyncio.CancelledError):
+            raise
+        return conceal(error, Code.TOOL_EXECUTION_FAILED, call.crash_message)

@@ -1,0 +1,84 @@
+"""What every request goes through, whichever front it came to."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable
+from contextlib import aclosing, suppress
+from typing import Any
+
+from toolwire.api.exchange import Exchange, Method
+from toolwire.api.methods import method_table
+from toolwire.contract.model import Contract
+from toolwire.errors import Code, Failure
+from toolwire.runtime import Runtime
+from toolwire.telemetry.logs import conceal
+from toolwire.telemetry.spans import set_tenant
+from toolwire.tooling.call import Caller
+
+
+class Api:
+    """A running app, as its fronts see it."""
+
+    def __init__(self, runtime: Runtime, contract: Contract | None = None) -> None:
+        """With a contract, the app's typed service is among the methods."""
+        self.runtime = runtime
+        self.services, self.methods = method_table(runtime, contract)
+        self.traffic = Traffic()
+
+    async def dispatch(self, method: Method[Any, Any], exchange: Exchange) -> None:
+        """Answers through the exchange. Raises only `Failure`, or the front's own cancellation."""
+        gate = self.runtime.gate
+        with exchange.span(method.name):
+            try:
+                principal = exchange.principal or await gate.authenticate(
+                    exchange.metadata, exchange.peer
+                )
+                set_tenant(principal.tenant)
+                gate.rate.admit(principal)
+                request = await exchange.read(method.request_type)
+                if method.count_calls:
+                    gate.rate.charge(principal, max(method.count_calls(request) - 1, 0))
+                key = exchange.metadata.get("idempotency-key", "")
+                caller = Caller(
+                    principal=principal, deadline=exchange.deadline, idempotency_key=key
+                )
+                with self.traffic:
+                    await _deliver(method.handler(request, caller), exchange)
+            except Failure:
+                raise
+            except Exception as error:
+                raise conceal(error, Code.INTERNAL, f"{method.name} failed.") from error
+
+
+async def _deliver(answer: Awaitable[Any] | AsyncGenerator[Any, None], exchange: Exchange) -> None:
+    if isinstance(answer, AsyncGenerator):
+        async with aclosing(answer):
+            await exchange.stream(answer)
+    else:
+        await exchange.send(await answer)
+
+
+class Traffic:
+    """Counts the requests in flight, so that a stopping server can wait for them."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._closed = False
+        self._drained = asyncio.Event()
+
+    def __enter__(self) -> None:
+        if self._closed:
+            message = "The server is stopping, and nothing ran."
+            raise Failure(Code.UNAVAILABLE, message, reason="SHUTTING_DOWN", retry_after=0)
+        self._count += 1
+
+    def __exit__(self, *details: object) -> None:
+        self._count -= 1
+        if self._closed and not self._count:
+            self._drained.set()
+
+    async def drain(self, seconds: float) -> None:
+        """Refuses new requests, and waits at most this long for the rest to end."""
+        self._closed = True
+        if self._count:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._drained.wait(), seconds)

@@ -1,0 +1,89 @@
+"""The two things that a front hands to the dispatch: a method, and one request for it."""
+
+import math
+import time
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from opentelemetry import propagate
+from opentelemetry.trace import SpanKind
+
+from toolwire.access.identity import Peer, Principal
+from toolwire.errors import Failure
+from toolwire.telemetry.spans import Attributes, Operation, rpc_duration
+from toolwire.tooling.call import Caller
+
+RequestT = TypeVar("RequestT")
+ResponseT = TypeVar("ResponseT")
+
+# The statuses that the conventions count as the server's own errors.
+_SERVER_FAULTS = {
+    "UNKNOWN",
+    "DEADLINE_EXCEEDED",
+    "UNIMPLEMENTED",
+    "INTERNAL",
+    "UNAVAILABLE",
+    "DATA_LOSS",
+}
+
+
+@dataclass(frozen=True)
+class Method(Generic[RequestT, ResponseT]):
+    # For an RPC, "package.Service/Method".
+    name: str
+    request_type: type[RequestT]
+    handler: Callable[[RequestT, Caller], Awaitable[ResponseT] | AsyncGenerator[ResponseT, None]]
+    # How many calls a request counts as against its caller's rate, where that is not one.
+    count_calls: Callable[[RequestT], int] | None = None
+
+
+class Exchange(ABC):
+    """One request, and the way back to its sender. Each front has its own kind."""
+
+    metadata: Mapping[str, str] = {}
+    # On the clock of time.monotonic(). The front cancels the dispatch when it passes.
+    deadline = math.inf
+    # Set by a front that vouches for the caller, who then needs no credentials.
+    principal: Principal | None = None
+
+    def peer(self) -> Peer:
+        return Peer(address="")
+
+    def span(self, method_name: str) -> AbstractContextManager[object]:
+        return _RpcOperation(method_name, self)
+
+    @abstractmethod
+    async def read(self, request_type: type[Any]) -> Any:
+        """Returns the request, or raises `InvalidRequest`."""
+
+    @abstractmethod
+    async def send(self, response: Any) -> None:
+        """Takes the one response, or the next of a stream."""
+
+    async def stream(self, responses: AsyncIterator[Any]) -> None:
+        async for response in responses:
+            await self.send(response)
+
+
+class _RpcOperation(Operation):
+    def __init__(self, method: str, exchange: Exchange) -> None:
+        attributes: Attributes = {"rpc.system.name": "grpc", "rpc.method": method}
+        super().__init__(method, attributes, SpanKind.SERVER, propagate.extract(exchange.metadata))
+        self.measure(rpc_duration, attributes)
+        self._deadline = exchange.deadline
+
+    def finish(self, error: BaseException | None) -> None:
+        status = "OK"
+        if isinstance(error, Failure):
+            status = error.status
+        elif error:
+            # A caller's own timer fires a little before the deadline that it sent.
+            expired = time.monotonic() > self._deadline - 0.02
+            status = "DEADLINE_EXCEEDED" if expired else "CANCELLED"
+        self.label("rpc.status_code", status)
+        if status in _SERVER_FAULTS:
+            super().finish(error)
+            self.label("error.type", status)

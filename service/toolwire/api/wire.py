@@ -1,0 +1,141 @@
+"""Translates between the core's types and the messages of toolwire.v1, and pages lists of them."""
+
+import base64
+import dataclasses
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any, Protocol, TypeVar, get_args
+
+from google.protobuf.message import DecodeError
+from google.protobuf.message import Message as WireMessage
+
+from toolwire.agents.budget import Limits
+from toolwire.agents.definition import AgentDefinition
+from toolwire.agents.events import Event, RunEvent
+from toolwire.errors import Code, Failure, invalid_field
+from toolwire.models import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
+from toolwire.settings import RESPONSE_BYTES
+from toolwire.tooling.definition import ToolDefinition, name_key
+from toolwire_client import v1
+
+WireT = TypeVar("WireT", bound=WireMessage)
+NamedT = TypeVar("NamedT", ToolDefinition, AgentDefinition)
+
+_DEFAULT_PAGE_SIZE = 100
+_MAX_PAGE_SIZE = 1000
+_EVENT_FIELDS = {
+    kind: re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower() for kind in get_args(Event)
+}
+_MESSAGE_FIELDS = {UserMessage: "user", AssistantMessage: "assistant", ToolResult: "tool_result"}
+
+
+def parse(kind: type[WireT], data: bytes) -> WireT:
+    try:
+        return kind.FromString(data)
+    except DecodeError:
+        message = f"The request is not a valid {kind.DESCRIPTOR.full_name}."
+        raise Failure(Code.INVALID_REQUEST, message) from None
+
+
+def error_to_wire(failure: Failure) -> v1.Error:
+    retry_after = failure.retry_after
+    return v1.Error(
+        code=failure.code.value,
+        reason=failure.reason,
+        message=failure.message,
+        violations=to_wire(failure.violations),
+        retry_after=None if retry_after is None else timedelta(seconds=retry_after),
+    )
+
+
+def event_to_wire(event: RunEvent) -> v1.RunEvent:
+    body = {_EVENT_FIELDS[type(event.event)]: to_wire(event.event)}
+    wire = v1.RunEvent(run_id=event.run_id, sequence=event.sequence, **body)
+    wire.time.FromNanoseconds(event.time_ns)
+    return wire
+
+
+def to_wire(value: Any) -> Any:
+    """A value as protobuf's constructors take it. Both sides use the same field names."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Failure):
+        return error_to_wire(value)
+    if isinstance(value, tuple | list):
+        return [to_wire(item) for item in value]
+    if dataclasses.is_dataclass(value):
+        fields = {name: to_wire(item) for name, item in vars(value).items()}
+        kind = _MESSAGE_FIELDS.get(type(value))
+        return {kind: fields} if kind else fields
+    return value
+
+
+def history_from_wire(history: Iterable[v1.Message]) -> list[Message]:
+    return [_message_from_wire(message, index) for index, message in enumerate(history)]
+
+
+def _message_from_wire(message: v1.Message, index: int) -> Message:
+    match message.WhichOneof("kind"):
+        case "user":
+            return UserMessage(message.user.text)
+        case "assistant":
+            turn = message.assistant
+            calls = tuple(ToolCall(c.name, c.arguments_json, c.id) for c in turn.tool_calls)
+            return AssistantMessage(turn.text, calls, turn.provider_state)
+        case "tool_result":
+            result = message.tool_result
+            return ToolResult(result.tool_call_id, result.content, result.is_error)
+    raise invalid_field(f"history[{index}]", "Set one of user, assistant and tool_result.")
+
+
+def limits_from_wire(limits: v1.RunLimits) -> Limits:
+    given = {field.name: value for field, value in limits.ListFields()}
+    if "timeout" in given:
+        given["timeout"] = limits.timeout.ToNanoseconds() / 1e9
+    return Limits(**given)
+
+
+class PageRequest(Protocol):
+    page_size: int
+    page_token: str
+
+
+def page_size(request: PageRequest) -> int:
+    if request.page_size < 0:
+        raise Failure(Code.INVALID_REQUEST, "page_size must not be negative.")
+    return min(request.page_size or _DEFAULT_PAGE_SIZE, _MAX_PAGE_SIZE)
+
+
+def page_start(request: PageRequest, pattern: str) -> re.Match[str] | None:
+    """The position that the page starts after, matched to the pattern. None for the first page."""
+    if not request.page_token:
+        return None
+    with suppress(ValueError):
+        if match := re.fullmatch(pattern, base64.urlsafe_b64decode(request.page_token).decode()):
+            return match
+    raise Failure(Code.INVALID_REQUEST, "page_token is not one that this server gave.")
+
+
+def page(entries: Iterable[tuple[str, WireT]], size: int) -> tuple[list[WireT], str]:
+    """Takes messages with their positions. Returns those of one page, and the token of the next."""
+    taken: list[WireT] = []
+    room, last = RESPONSE_BYTES, ""
+    for position, message in entries:
+        room -= message.ByteSize()
+        if len(taken) == size or (taken and room < 0):
+            return taken, base64.urlsafe_b64encode(last.encode()).decode()
+        taken.append(message)
+        last = position
+    return taken, ""
+
+
+def page_by_name(
+    items: Iterable[NamedT], describe: Callable[[NamedT], WireT], request: PageRequest
+) -> tuple[list[WireT], str]:
+    """A name, unlike an offset, holds across deployments."""
+    start = page_start(request, "after:(.*)")
+    by_key = {name_key(item.name): item for item in items}
+    keys = sorted(key for key in by_key if start is None or key > start[1])
+    return page(((f"after:{key}", describe(by_key[key])) for key in keys), page_size(request))

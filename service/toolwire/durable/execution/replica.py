@@ -1,0 +1,178 @@
+"""This process as a worker: it carries out the runs that DBOS gives it, and does the upkeep."""
+
+import asyncio
+import contextvars
+import time
+from collections import Counter
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack, suppress
+from functools import partial
+from typing import Any
+
+import sqlalchemy as sa
+
+from toolwire.agents.runner import Runner
+from toolwire.durable.execution.steps import Execution
+from toolwire.durable.execution.upkeep import Poller, ReplicaLease, purge, repeat, start_stragglers
+from toolwire.durable.execution.workflows import Stalled, Workflows
+from toolwire.durable.storage import journal
+from toolwire.durable.storage.codec import Unreadable
+from toolwire.durable.storage.database import Database, Topic
+from toolwire.durable.storage.journal import Claim, Superseded, persistently
+from toolwire.errors import Failure
+from toolwire.telemetry.logs import logger
+from toolwire.tooling.call import new_id
+
+_POLL_SECONDS = 1
+_PURGE_SECONDS = 60
+_UNWIND_SECONDS = 2
+
+
+class Replica:
+    def __init__(self, app: str, runner: Runner, database: Database) -> None:
+        self._app = app
+        self._runner = runner
+        self._database = database
+        replica_id = new_id("replica")
+        self.workflows = Workflows(database, app, replica_id)
+        self._lease = ReplicaLease(database, app, replica_id, runner.settings.replica_lease)
+        # Each workflow's task, with its execution once the run is claimed.
+        self._tasks: dict[asyncio.Task[None], Execution | None] = {}
+        self._held: Counter[str] = Counter()
+        self._dropped: set[str] = set()
+        self._starting: set[asyncio.Task[None]] = set()
+        self._chores: set[asyncio.Task[None]] = set()
+        self.is_leaving = False
+        self._left: set[str] = set()
+        self._stack = AsyncExitStack()
+
+    async def join(self) -> None:
+        database, settings, lease = self._database, self._runner.settings, self._lease
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(lease.release)
+            await lease.acquire()
+            self.workflows.launch(self._carry_out)
+            stack.push_async_callback(self.workflows.close)
+            stack.push_async_callback(self._cancel_all)
+            purge_old = partial(purge, database, self.workflows, self._app, settings.retention)
+            stopped = stack.enter_context(database.signals.subscribe(Topic.REPLICAS))
+            for chore in (
+                repeat(lease.renew, lease.interval),
+                repeat(self._adopt, lease.interval, stopped),
+                repeat(self._requeue_dropped, settings.replica_lease),
+                repeat(Poller(database).poll, _POLL_SECONDS),
+                repeat(purge_old, min(settings.retention, _PURGE_SECONDS)),
+            ):
+                _spawn(chore, self._chores)
+            self._stack = stack.pop_all()
+
+    @property
+    def load(self) -> int:
+        return len(self._tasks) + len(self._starting)
+
+    def start(self, run_id: str) -> None:
+        async def start() -> None:
+            # If this fails, the run is stored all the same, and is started as a straggler.
+            with suppress(Failure):
+                await self.workflows.start(run_id)
+
+        _spawn(start(), self._starting)
+
+    async def leave(self) -> None:
+        """Gives up every run. One that is in a tool gets the shutdown grace to come out of it."""
+        self.is_leaving = True
+        async with self._stack:
+            await self._let_tools_end(time.monotonic() + self._runner.settings.shutdown_grace)
+
+    async def _let_tools_end(self, deadline: float) -> None:
+        for task, execution in self._tasks.items():
+            execution.leave() if execution else task.cancel()
+        while (self._tasks or self._starting) and time.monotonic() < deadline:
+            await asyncio.wait([*self._tasks, *self._starting], timeout=0.1)
+            # The other runs do not wait for a slow tool. This replica may draw them again from
+            # the queue, and then puts them back.
+            if self._tasks and self._left:
+                left, self._left = list(self._left), set()
+                with suppress(Failure):
+                    await self.workflows.hand_over(left)
+
+    async def _carry_out(self, run_id: str) -> None:
+        task = asyncio.current_task()
+        assert task
+        self._tasks[task] = None
+        self._held[run_id] += 1
+        try:
+            if self.is_leaving or not await self._try_to_end(run_id, task):
+                # Any other way out would end the workflow, and leave the run with nobody.
+                raise asyncio.CancelledError
+        except asyncio.CancelledError:
+            if self.is_leaving:
+                self._left.add(run_id)
+            raise
+        finally:
+            del self._tasks[task]
+            self._held[run_id] -= 1
+            if not self._held[run_id]:
+                del self._held[run_id]
+
+    async def _try_to_end(self, run_id: str, task: "asyncio.Task[None]") -> bool:
+        try:
+            with self._database.signals.subscribe(Topic.CONTROL, run_id) as control:
+                if claim := await self._claim(run_id):
+                    execution = self._tasks[task] = Execution(
+                        self._runner, self._database, claim, task
+                    )
+                    await execution.run(control)
+            return True
+        except* Superseded:
+            logger.info("Run %s was taken over.", run_id)
+        except* Unreadable as unreadable:
+            # It goes back in the queue as a dropped run, until a newer replica draws it.
+            what = unreadable.exceptions[0]
+            logger.warning("Run %s holds %s, and is left for a newer Toolwire.", run_id, what)
+        except* (Stalled, Exception):
+            logger.exception("Run %s cannot be stored, and will be tried again.", run_id)
+        return False
+
+    async def _claim(self, run_id: str) -> Claim | None:
+        """None if the run has ended."""
+        database, epoch = self._database, 0
+        while True:
+            found = await persistently(
+                lambda: database.write(lambda c: journal.claim(c, run_id, epoch))  # noqa: B023
+            )
+            if not isinstance(found, int):
+                return found
+            # A replica that froze just before this point must not take the run back.
+            if not await persistently(lambda: self.workflows.mine([run_id])):
+                raise Superseded
+            await persistently(lambda: self.workflows.require_readable(run_id))
+            epoch = found
+
+    async def _adopt(self) -> None:
+        if not self.is_leaving:
+            await self._lease.take_over(self.workflows)
+            age = self._lease.interval
+            await start_stragglers(self._database, self.workflows, self._app, age)
+
+    async def _requeue_dropped(self) -> None:
+        """Finds runs that DBOS has down as this replica's, but that no task here carries out."""
+        # In an outage this fails at once, where DBOS would keep a thread trying.
+        await self._database.read(lambda connection: connection.scalar(sa.select(1)))
+        dropped = set(await self.workflows.mine()) - self._held.keys()
+        # At one sighting, a run may only be about to begin or end.
+        twice, self._dropped = dropped & self._dropped, dropped - self._dropped
+        if twice:
+            await self.workflows.hand_over(list(twice))
+
+    async def _cancel_all(self) -> None:
+        tasks = [*self._tasks, *self._starting, *self._chores]
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks, timeout=_UNWIND_SECONDS)
+
+
+def _spawn(work: Coroutine[Any, Any, None], among: set["asyncio.Task[None]"]) -> None:
+    task = asyncio.create_task(work, context=contextvars.Context())
+    among.add(task)
+    task.add_done_callback(among.discard)

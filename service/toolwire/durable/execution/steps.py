@@ -1,0 +1,183 @@
+"""One replica's go at a stored run. It drives the run from the top, and is its `Steps`.
+
+A model turn and a tool call are each one DBOS step. A step that finished in an earlier execution
+returns what it returned then, so the loop comes to where it was, and goes on from there.
+"""
+
+import asyncio
+import hashlib
+import itertools
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from opentelemetry import context
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+from toolwire.agents.budget import Budget, Limits, Spending
+from toolwire.agents.events import Reporter, RunCompleted, RunFailed
+from toolwire.agents.loop import drive
+from toolwire.agents.model_call import ModelTurn
+from toolwire.agents.run import Run, Stopper
+from toolwire.agents.runner import Runner
+from toolwire.durable.execution.waits import Waits
+from toolwire.durable.execution.workflows import step
+from toolwire.durable.storage.codec import Unreadable
+from toolwire.durable.storage.database import Database
+from toolwire.durable.storage.journal import Claim, Control, Journal, Superseded
+from toolwire.errors import Code, Failure
+from toolwire.models import Usage
+from toolwire.telemetry.spans import current_tenant
+from toolwire.tooling.call import ActiveCall, Call, Caller, Next, Oversight, Result
+from toolwire.tooling.definition import name_key
+
+# A call that takes its server down with it must not do so for ever.
+_MAX_ATTEMPTS = 3
+
+
+class Execution(Oversight):
+    """Stopping fails the steps and not the loop, which so ends with its whole transcript."""
+
+    _run: Run
+
+    def __init__(
+        self, runner: Runner, database: Database, claim: Claim, task: "asyncio.Task[None]"
+    ) -> None:
+        self._runner = runner
+        self._claim = claim
+        self._task = task
+        self._request = claim.assignment.request
+        self._caller = Caller(principal=claim.assignment.principal)
+        self._stopper = Stopper(self._caller, self._request.limits.timeout, claim.worked_seconds)
+        self._journal = Journal(
+            database, claim, self._stopper, runner.settings.max_conversation_bytes
+        )
+        self._waits = Waits(self._journal, runner.settings.wait_timeout)
+        self._call_numbers = itertools.count(1)
+        self._calls_in_flight: set[str] = set()
+        self._is_leaving = False
+
+    async def run(self, control_changed: asyncio.Event) -> None:
+        """Ends the run. If it raises instead, the run is left as it is, for another execution."""
+        current_tenant.set(self._caller.principal.tenant)
+        token = context.attach(
+            TraceContextTextMapPropagator().extract(self._claim.assignment.trace)
+        )
+        self._obey(self._claim.control)
+        listening = asyncio.create_task(self._listen(control_changed))
+        events = Reporter(self._journal, self._journal.open_calls)
+        try:
+            self._run = self._new_run(events)
+        except Failure as failure:
+            await events.end(RunFailed(failure, Usage(), ()))
+        else:
+            await drive(self._run, self)
+        finally:
+            listening.cancel()
+            self._journal.close()
+            context.detach(token)
+
+    def leave(self) -> None:
+        """Gives the run up as soon as that interrupts no tool."""
+        self._is_leaving = True
+        if not self._calls_in_flight:
+            self._task.cancel()
+
+    def _new_run(self, events: Reporter) -> Run:
+        """Raises `Failure` if a deployment has taken the agent away."""
+        agent = self._runner.resolve(self._request.agent, self._caller.principal)
+        lent = {name_key(t.name): self._waits.lent_tool(t) for t in self._request.client_tools}
+        return Run(
+            run_id=self._claim.run_id,
+            agent=agent,
+            input=self._request.input,
+            history=self._claim.history,
+            caller=self._caller,
+            budget=Budget(self._request.limits),
+            # A tool that was deployed after the run began does not displace the caller's.
+            tools={**agent.tools, **lent},
+            events=events,
+            stopper=self._stopper,
+            write_instructions=self._runner.instructions_of,
+        )
+
+    async def _listen(self, changed: asyncio.Event) -> None:
+        try:
+            while await changed.wait():
+                changed.clear()
+                self._obey(await self._journal.control())
+        except Superseded:
+            self._task.cancel()
+        except Unreadable:
+            self.leave()
+
+    def _obey(self, control: Control) -> None:
+        self._waits.hear(control.answers)
+        if control.cancel:
+            self._stopper.stop(Failure(Code.RUN_CANCELLED, "The run was cancelled."))
+
+    # The loop's steps.
+
+    async def play(self, loop: Callable[[], Awaitable[RunCompleted]]) -> RunCompleted:
+        return await loop()
+
+    async def call_model(self, ask: Callable[[], Awaitable[ModelTurn]]) -> ModelTurn:
+        async def take_turn() -> ModelTurn:
+            with self._stopper.on_the_clock():
+                outcome = await self._stopper.outcome_of(ask)
+            # A finished turn is not played again, so its text has to be in the log by then.
+            await self._journal.flush()
+            return ModelTurn(outcome, Usage()) if isinstance(outcome, Failure) else outcome
+
+        return await step("model", take_turn)
+
+    def new_call_id(self) -> str:
+        """The same in every execution, and so is the call's idempotency key."""
+        seed = f"{self._claim.run_id} {next(self._call_numbers)}"
+        return f"call_{hashlib.sha256(seed.encode()).hexdigest()[:24]}"
+
+    async def call_tool(self, call: Call) -> Result | Failure:
+        is_replay = True
+
+        async def make_call() -> tuple[str | Failure, Spending]:
+            nonlocal is_replay
+            is_replay = False
+            # What an inner agent spends is recorded with the step, for a replay to count it too.
+            share = Budget(Limits(), self._run.budget)
+            overseen = replace(call, run=replace(self._run, budget=share), oversight=self)
+            outcome = await self._stopper.outcome_of(lambda: self._runner.invoker.invoke(overseen))
+            return outcome if isinstance(outcome, Failure) else outcome.json, share.spent
+
+        try:
+            outcome, spending = await step("tool", make_call)
+        finally:
+            self._calls_in_flight.discard(call.call_id)
+            if self._is_leaving:
+                self.leave()
+        if is_replay:
+            self._run.budget.add(spending)
+        return outcome if isinstance(outcome, Failure) else Result(outcome)
+
+    # The oversight of its calls.
+
+    def check_repeat(self, call: Call) -> None:
+        tool, tried = self._run.tools.get(name_key(call.name)), self._journal.attempts[call.call_id]
+        if tried and not (tool and tool.options.is_repeatable and tried < _MAX_ATTEMPTS):
+            message = (
+                f"The server stopped while {call.name} was running, so it may or may not have "
+                "had its effect. Find out before calling it again."
+            )
+            raise Failure(Code.TOOL_OUTCOME_UNKNOWN, message)
+
+    async def approve(self, call: ActiveCall, call_next: Next) -> Result:
+        # A wait that has begun stands, even if a deployment has since dropped the rule.
+        if call.request.call_id in self._journal.waits or call.needs_approval():
+            await self._waits.answer_to(call, "WAIT_KIND_APPROVAL")
+        return await call_next(call)
+
+    async def claim(self, call: ActiveCall, call_next: Next) -> Result:
+        if self._is_leaving:
+            await asyncio.Event().wait()  # The call is left for the next execution to begin.
+        self._calls_in_flight.add(call.request.call_id)
+        await self._journal.note_attempt(call.request.call_id)
+        with self._stopper.on_the_clock():
+            return await call_next(call)

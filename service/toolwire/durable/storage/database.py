@@ -1,0 +1,266 @@
+"""Connects to SQLite or PostgreSQL, runs transactions, and says when something has changed."""
+
+import asyncio
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from enum import StrEnum
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+from toolwire.durable.storage import tables
+from toolwire.errors import Code, Failure, StartupError
+from toolwire.telemetry.logs import logger
+
+T = TypeVar("T")
+Transaction = Callable[[sa.Connection], T]
+
+# The most that a caller waits for the database.
+PATIENCE_SECONDS = 10
+_POSTGRES_CONNECTIONS = 8
+OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError, TimeoutError)
+_CHANNEL = "toolwire"
+
+
+class Topic(StrEnum):
+    """What has changed. The values travel between replicas, which may be of different releases."""
+
+    EVENTS = "events"  # A run has new events.
+    CONTROL = "orders"  # A run was cancelled, answered or taken over.
+    REPLICAS = "replicas"  # A replica has stopped.
+
+
+def signal(connection: sa.Connection, topic: Topic, run_id: str = "") -> None:
+    """Sends a signal when the connection's transaction commits."""
+    connection.info["signals"].add(f"{topic}:{run_id}")
+
+
+class Signals:
+    """Wakes those who wait for a change in the database, on this replica and on the others.
+
+    A signal carries no data and may be lost. Whoever wakes reads the database, and `Poller` finds
+    the changes whose signal never came.
+    """
+
+    def __init__(self, postgres: sa.Engine | None) -> None:
+        self._postgres = postgres
+        self._sender = os.urandom(6).hex()
+        self._loop = asyncio.get_running_loop()
+        self._subscribers: dict[str, set[asyncio.Event]] = {}
+        self._stopping = threading.Event()
+
+    @contextmanager
+    def subscribe(self, topic: Topic, run_id: str = "") -> Iterator[asyncio.Event]:
+        """An event that each signal sets. Clear it before reading, then wait for it."""
+        key, changed = f"{topic}:{run_id}", asyncio.Event()
+        self._subscribers.setdefault(key, set()).add(changed)
+        try:
+            yield changed
+        finally:
+            self._subscribers[key].remove(changed)
+            if not self._subscribers[key]:
+                del self._subscribers[key]
+
+    def awaited_runs(self) -> set[str]:
+        return {key.partition(":")[2] for key in self._subscribers} - {""}
+
+    def wake(self, topic: Topic, run_id: str) -> None:
+        self._wake(f"{topic}:{run_id}")
+
+    def _wake(self, *keys: str) -> None:
+        for key in keys:
+            for changed in self._subscribers.get(key, ()):
+                changed.set()
+
+    @contextmanager
+    def sending(self, connection: sa.Connection) -> Iterator[None]:
+        """Commits at the end of the block, and sends what was signalled in it."""
+        keys = connection.info["signals"] = set()
+        yield
+        if keys and self._postgres:
+            connection.execute(
+                sa.select(sa.func.pg_notify(_CHANNEL, " ".join([self._sender, *keys])))
+            )
+        connection.commit()
+        if keys:
+            self._wake_from_thread(*keys)
+
+    def _wake_from_thread(self, *keys: str) -> None:
+        with suppress(RuntimeError):  # The loop has closed.
+            self._loop.call_soon_threadsafe(self._wake, *keys)
+
+    def start(self) -> None:
+        if self._postgres:
+            threading.Thread(target=self._listen, args=[self._postgres], daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def _listen(self, engine: sa.Engine) -> None:
+        import psycopg
+
+        while not self._stopping.is_set():
+            with suppress(sa.exc.DBAPIError, psycopg.Error), engine.connect() as connection:
+                driver: Any = connection.connection.driver_connection
+                try:
+                    driver.autocommit = True
+                    driver.execute(f"LISTEN {_CHANNEL}")
+                    while not self._stopping.is_set():
+                        for notice in driver.notifies(timeout=1):
+                            sender, _, keys = notice.payload.partition(" ")
+                            if sender != self._sender:
+                                self._wake_from_thread(*keys.split())
+                finally:
+                    connection.invalidate()
+            self._stopping.wait(1)
+
+
+def parse_url(text: str) -> sa.URL:
+    """No message repeats the URL, which may hold a password."""
+    try:
+        url = sa.make_url(text)
+    except (sa.exc.ArgumentError, ValueError):
+        url = sa.URL.create("unknown")
+    if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
+        if "@" in f"{url.host}{url.database}":
+            raise StartupError("database (TOOLWIRE_DATABASE) has a stray '@'. Write it as %40.")
+        return url.set(drivername="postgresql+psycopg")
+    if url.drivername == "sqlite" and url.database not in (None, "", ":memory:") and not url.host:
+        return url
+    raise StartupError(
+        "database (TOOLWIRE_DATABASE) must be sqlite:///FILE or postgresql://USER@HOST/NAME."
+    )
+
+
+def unavailable() -> Failure:
+    message = "The database cannot be reached. Stored runs go on when it is back."
+    return Failure(Code.UNAVAILABLE, message, reason="DATABASE_UNAVAILABLE", retry_after=1)
+
+
+class Database:
+    """`read` and `write` raise `Unavailable` during an outage."""
+
+    def __init__(self, url: sa.URL, lease: float) -> None:
+        self.url = url
+        self.is_sqlite = url.drivername == "sqlite"
+        self._lease = lease
+        # SQLite has one writer at a time, and makes the others poll for their turn.
+        self._size = 1 if self.is_sqlite else _POSTGRES_CONNECTIONS
+        self._engine = self.new_engine()
+        self._threads = ThreadPoolExecutor(self._size, thread_name_prefix="toolwire-database")
+        # A replica with a long queue of writes is busy, and must not look dead.
+        self._urgent_thread = ThreadPoolExecutor(1, thread_name_prefix="toolwire-lease")
+        self.signals = Signals(None if self.is_sqlite else self.new_engine())
+        self._is_out = False
+
+    def new_engine(self) -> sa.Engine:
+        options: dict[str, Any] = {"pool_size": self._size, "hide_parameters": True}
+        if self.is_sqlite:
+            engine = sa.create_engine(self.url, max_overflow=1, **options)
+            sa.event.listen(engine, "connect", _prepare_sqlite)
+            return engine
+        timeouts = {"connect_timeout": "5", "tcp_user_timeout": "15000", "keepalives_idle": "10"}
+        url = self.url.set(query=timeouts | dict(self.url.query))
+        engine = sa.create_engine(url, max_overflow=2, pool_pre_ping=True, **options)
+        sa.event.listen(engine, "connect", self._prepare_postgres)
+        return engine
+
+    def _prepare_postgres(self, connection: Any, _: object) -> None:
+        # A replica that freezes inside a transaction must not keep its locks from the next.
+        limit = max(int(self._lease * 500), 1000)
+        connection.execute(f"SET idle_in_transaction_session_timeout = {limit}")
+        connection.commit()
+
+    async def open(self) -> None:
+        loop = asyncio.get_running_loop()
+        try:
+            await loop.run_in_executor(self._threads, self._transact, tables.create)
+        except sa.exc.DBAPIError as error:
+            where = f" {self.url.database}" if self.is_sqlite else ""
+            problem = f"The database{where} cannot be opened: {self.cause(error)}"
+            raise StartupError(problem) from None
+        self.signals.start()
+
+    def close(self) -> None:
+        self.signals.stop()
+        for threads in (self._threads, self._urgent_thread):
+            threads.shutdown(wait=False, cancel_futures=True)
+        self._engine.dispose()
+
+    async def read(self, transaction: Transaction[T]) -> T:
+        def connected() -> T:
+            with self._engine.connect() as connection:
+                if not self.is_sqlite:
+                    connection.execution_options(isolation_level="AUTOCOMMIT")
+                return transaction(connection)
+
+        return await self._in_thread(self._threads, connected)
+
+    async def write(self, transaction: Transaction[T], *, urgent: bool = False) -> T:
+        """After `Unavailable`, the transaction may or may not have committed."""
+        threads = self._urgent_thread if urgent else self._threads
+        return await self._in_thread(threads, lambda: self._transact(transaction))
+
+    async def execute(self, statement: sa.Executable) -> None:
+        await self.write(lambda connection: connection.execute(statement).close())
+
+    def _transact(self, transaction: Transaction[T]) -> T:
+        def once() -> T:
+            with self._engine.connect() as connection, self.signals.sending(connection):
+                if self.is_sqlite:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                return transaction(connection)
+
+        # Of two that insert the same key, the loser finds the winner's row on its next try.
+        for _ in range(3):
+            with suppress(sa.exc.IntegrityError):
+                return once()
+        return once()
+
+    async def _in_thread(self, threads: ThreadPoolExecutor, function: Callable[[], T]) -> T:
+        try:
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                result = await asyncio.get_running_loop().run_in_executor(threads, function)
+        except (sa.exc.DBAPIError, *OUTAGES) as error:
+            if not (isinstance(error, OUTAGES) or _may_pass(error)):
+                raise
+            if not self._is_out:
+                logger.warning("The database cannot be reached: %s", self.cause(error))
+            self._is_out = True
+            raise unavailable() from None
+        if self._is_out:
+            logger.warning("The database is back.")
+        self._is_out = False
+        return result
+
+    def cause(self, error: BaseException) -> str:
+        """The driver's own words, on one line, with no password."""
+        text = " ".join(str(getattr(error, "orig", error)).split()) or "it does not answer"
+        for password in (self.url.password, *self.url.normalized_query.get("password", ())):
+            text = text.replace(password, "***") if password else text
+        return text
+
+
+def _may_pass(error: sa.exc.DBAPIError) -> bool:
+    # 25006: the server has become a standby, as during a failover.
+    return error.connection_invalidated or getattr(error.orig, "sqlstate", "") == "25006"
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.isolation_level = "IMMEDIATE"
+    connection.execute("PRAGMA busy_timeout = 5000")
+    connection.execute("PRAGMA foreign_keys = ON")
+    # Two that switch a new file to WAL together do not wait for each other: one fails at once.
+    for pause in (0.05, 0.2, 1, None):
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if pause is None or error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+            time.sleep(pause)

@@ -1,0 +1,281 @@
+"""A run's record, as the one replica that carries it out reads and writes it."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import sqlalchemy as sa
+
+from toolwire.agents.events import (
+    Backlog,
+    Event,
+    RunCompleted,
+    RunFailed,
+    RunStarted,
+    ToolCallCompleted,
+    ToolCallFailed,
+    ToolCallStarted,
+    ToolCallWaiting,
+    TurnStarted,
+)
+from toolwire.agents.run import Interrupted, Stopper
+from toolwire.durable.storage import codec, conversations, log
+from toolwire.durable.storage.database import Database, Topic, signal
+from toolwire.durable.storage.log import Row
+from toolwire.durable.storage.records import Answer, Assignment
+from toolwire.durable.storage.tables import attempts, events, runs, waits
+from toolwire.errors import Code, Failure
+from toolwire.models import Message
+
+T = TypeVar("T")
+Change = Callable[[sa.Connection], None]
+
+# Text and progress wait this long for more, since each write costs a commit.
+_GATHER_SECONDS = 0.025
+_RETRY_SECONDS = 0.5
+# The tags of the events that a later execution has no need to know of.
+_PASSING = ("AssistantDelta", "ToolCallProgress")
+
+
+class Superseded(Interrupted):
+    """Another execution has taken the run up."""
+
+
+@dataclass(frozen=True)
+class Control:
+    """What callers have asked of a run."""
+
+    cancel: bool
+    answers: dict[str, Answer]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    """The right to write to a run, with what earlier executions of it left behind."""
+
+    run_id: str
+    epoch: int
+    assignment: Assignment
+    history: tuple[Message, ...]
+    milestones: list[Event]
+    attempts: Counter[str]
+    worked_seconds: float
+    control: Control
+
+
+async def persistently(operation: Callable[[], Awaitable[T]]) -> T:
+    """Waits out an outage of the database."""
+    while True:
+        try:
+            return await operation()
+        except Failure as failure:
+            if failure.code is not Code.UNAVAILABLE:
+                raise
+        await asyncio.sleep(_RETRY_SECONDS)
+
+
+def claim(connection: sa.Connection, run_id: str, epoch: int) -> Claim | int | None:
+    """Takes the run up if its epoch is this one, else returns its epoch. None if it has ended.
+
+    `Unreadable` rolls the transaction back, so such a run is left as it was.
+    """
+    run = log.lock_run(connection, run_id, runs.c.state == "running")
+    if run is None or run.epoch != epoch:
+        return None if run is None else int(run.epoch)
+    log.change_run(connection, run_id, epoch=epoch + 1, writes=0, revision=run.revision + 1)
+    milestones: list[Event] = []
+    tried: Counter[str] = Counter()
+    if epoch:
+        signal(connection, Topic.CONTROL, run_id)
+        query = sa.select(events.c.event_json).where(
+            events.c.run_id == run_id, events.c.kind.not_in(_PASSING)
+        )
+        milestones += map(codec.load_all, connection.scalars(query.order_by(events.c.sequence)))
+        query = sa.select(attempts.c.call_id).where(attempts.c.run_id == run_id)
+        tried.update(connection.scalars(query))
+    history: tuple[Message, ...] = ()
+    if run.conversation_id:
+        history, _ = conversations.read(connection, _key(run), codec.load_all)
+    query = sa.select(runs.c.assignment_json).where(runs.c.run_id == run_id)
+    return Claim(
+        run_id=run_id,
+        epoch=epoch + 1,
+        assignment=codec.load_all(connection.execute(query).scalar_one()),
+        history=history,
+        milestones=milestones,
+        attempts=tried,
+        worked_seconds=run.worked_seconds,
+        control=Control(run.cancel_requested, _answers(connection, run_id) if epoch else {}),
+    )
+
+
+class Journal:
+    """A stored run's `EventLog`. It drops the events that a replayed step emits a second time.
+
+    Writes wait out an outage. They raise `Superseded` once the run is no longer this execution's.
+    """
+
+    def __init__(
+        self, database: Database, claim: Claim, stopper: Stopper, max_conversation_bytes: int
+    ) -> None:
+        self._database = database
+        self._run_id, self._epoch = claim.run_id, claim.epoch
+        self._stopper = stopper
+        self._max_conversation_bytes = max_conversation_bytes
+        self.open_calls: dict[str, str] = {}
+        self.waits: dict[str, ToolCallWaiting] = {}
+        self.attempts = claim.attempts
+        self._ended_calls: set[str] = set()
+        self._turn_attempts: Counter[int] = Counter()
+        self._unwritten = Backlog()
+        self._writes = 0
+        self._one_at_a_time = asyncio.Lock()
+        self._writers: set[asyncio.Task[None]] = set()
+        self._gathering: asyncio.TimerHandle | None = None
+        self._is_closed = False
+        for event in claim.milestones:
+            self._is_news(event)
+
+    def put(self, event: Event) -> None:
+        if self._is_closed or not self._is_news(event):
+            return
+        if isinstance(event, TurnStarted):
+            event = TurnStarted(event.turn, self._turn_attempts[event.turn])
+        self._unwritten.add(event, replace_progress=True)
+        if self._gathering is None:
+            loop = asyncio.get_running_loop()
+            self._gathering = loop.call_later(_GATHER_SECONDS, self._start_writer, None)
+
+    async def room(self) -> None:
+        """Never waits, so that steps begin in the same order on a replay."""
+
+    def _is_news(self, event: Event) -> bool:
+        match event:
+            case RunStarted():
+                return False  # It was stored with the run.
+            case TurnStarted(turn):
+                self._turn_attempts[turn] += 1
+            case ToolCallStarted(call_id, name):
+                if call_id in self.open_calls or call_id in self._ended_calls:
+                    return False
+                self.open_calls[call_id] = name
+            case ToolCallWaiting(call_id):
+                self.waits[call_id] = event
+            case ToolCallCompleted(call_id) | ToolCallFailed(call_id):
+                self._ended_calls.add(call_id)
+                return self.open_calls.pop(call_id, None) is not None
+        return True
+
+    async def flush(self, change: Change | None = None) -> None:
+        """Returns once all the events so far, and the change, are committed."""
+        await asyncio.shield(self._start_writer(change))
+
+    async def note_attempt(self, call_id: str) -> None:
+        self.attempts[call_id] += 1
+        row = {"run_id": self._run_id, "call_id": call_id, "attempt": self.attempts[call_id]}
+
+        def insert(connection: sa.Connection) -> None:
+            connection.execute(attempts.insert(), row)
+
+        await self.flush(insert)
+
+    async def expire(self, call_id: str, answer: Answer) -> None:
+        def settle(connection: sa.Connection) -> None:
+            log.settle(connection, self._lock(connection), call_id, answer)
+
+        await self.flush(settle)
+
+    async def finish(self, last: RunCompleted | RunFailed) -> None:
+        """The final event, the run's state and its conversation change together."""
+        error = last.error if isinstance(last, RunFailed) else None
+        cancelled = error and error.code is Code.RUN_CANCELLED
+        state = "cancelled" if cancelled else "failed" if error else "completed"
+        ending = {"state": state, "ending_json": codec.dumps((error, last.usage))}
+
+        def end(connection: sa.Connection) -> None:
+            run, final = self._lock(connection), [(time.time_ns(), last)]
+            log.append(
+                connection, run.run_id, run.last_sequence, final, ended_at=time.time(), **ending
+            )
+            if run.conversation_id:
+                limit = self._max_conversation_bytes
+                conversations.end_turn(connection, _key(run), last.messages, limit)
+
+        await self.flush(end)
+
+    async def control(self) -> Control:
+        def read(connection: sa.Connection) -> Control:
+            query = sa.select(runs.c.cancel_requested).where(
+                runs.c.run_id == self._run_id, runs.c.epoch == self._epoch
+            )
+            if (cancel := connection.scalar(query)) is None:
+                raise Superseded
+            return Control(cancel, _answers(connection, self._run_id) if self.waits else {})
+
+        return await persistently(lambda: self._database.read(read))
+
+    def close(self) -> None:
+        self._is_closed = True
+        if self._gathering:
+            self._gathering.cancel()
+        for writer in self._writers:
+            writer.cancel()
+
+    def _start_writer(self, change: Change | None) -> asyncio.Task[None]:
+        # A task of its own, so that cancelling a step never loses the events it had taken.
+        writer = asyncio.create_task(self._write(change))
+        self._writers.add(writer)
+        writer.add_done_callback(self._writers.discard)
+        # A write that nobody awaits fails again in the next one that somebody does.
+        writer.add_done_callback(lambda _: writer.cancelled() or writer.exception())
+        return writer
+
+    async def _write(self, change: Change | None) -> None:
+        async with self._one_at_a_time:
+            if self._gathering:
+                self._gathering.cancel()
+            batch, self._unwritten, self._gathering = self._unwritten, Backlog(), None
+            if not (batch or change):
+                return
+            self._writes += 1
+            values = {"writes": self._writes, "worked_seconds": self._stopper.worked_seconds}
+            ended = [
+                event.call_id
+                for _, event in batch
+                if isinstance(event, ToolCallFailed) and event.call_id in self.waits
+            ]
+
+            def commit(connection: sa.Connection) -> None:
+                if (run := self._lock(connection)).writes >= values["writes"]:
+                    return
+                log.append(connection, self._run_id, run.last_sequence, batch, **values)
+                if ended:
+                    over = (waits.c.run_id == self._run_id) & waits.c.call_id.in_(ended)
+                    connection.execute(waits.update().where(over).values(pending=False))
+                if change:
+                    change(connection)
+
+            try:
+                await persistently(lambda: self._database.write(commit))
+            except Exception:
+                self._unwritten.extendleft(reversed(batch))
+                raise
+
+    def _lock(self, connection: sa.Connection) -> Row:
+        if (run := log.lock_run(connection, self._run_id, runs.c.epoch == self._epoch)) is None:
+            raise Superseded
+        return run
+
+
+def _answers(connection: sa.Connection, run_id: str) -> dict[str, Answer]:
+    query = sa.select(waits.c.call_id, waits.c.answer_json).where(
+        waits.c.run_id == run_id, waits.c.answer_json.is_not(None)
+    )
+    return {row.call_id: codec.load_all(row.answer_json) for row in connection.execute(query)}
+
+
+def _key(run: Row) -> conversations.Key:
+    return conversations.Key(run.app, run.tenant, run.subject, run.conversation_id)

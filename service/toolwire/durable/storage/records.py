@@ -1,0 +1,83 @@
+"""What goes into the store, and what comes out of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from toolwire.access.identity import Principal
+from toolwire.agents.budget import Limits
+from toolwire.agents.events import Decision, ToolCallWaiting
+from toolwire.errors import Failure
+from toolwire.models import Message, Usage
+
+State = Literal["running", "waiting", "completed", "failed", "cancelled"]
+
+
+@dataclass(frozen=True)
+class ClientTool:
+    name: str
+    description: str
+    input_schema_json: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRequest:
+    agent: str
+    input: str
+    conversation_id: str
+    request_id: str
+    client_tools: tuple[ClientTool, ...]
+    limits: Limits
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assignment:
+    """All that a replica needs to carry out a run, however long after it was asked for."""
+
+    request: RunRequest
+    principal: Principal
+    # The W3C trace context of the call that started it.
+    trace: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """How a wait ended. Only an approved call has no outcome yet."""
+
+    decision: Decision
+    outcome: str | Failure | None
+    decided_by: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunSummary:
+    run_id: str
+    state: State
+    agent: str
+    input: str
+    conversation_id: str
+    subject: str
+    create_time: datetime
+    end_time: datetime | None
+    last_sequence: int
+    pending_calls: tuple[ToolCallWaiting, ...]
+    error: Failure | None
+    usage: Usage | None
+    text: str = ""
+    output_json: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunFilter:
+    state: State | None
+    agent: str
+    conversation_id: str
+    resolvable: bool
+
+
+@dataclass(frozen=True)
+class Conversation:
+    conversation_id: str
+    messages: tuple[Message, ...]
+    active_run: RunSummary | None

@@ -1,0 +1,1 @@
+"""The transports. Each hands requests to `Api.dispatch`, and translates what comes back."""

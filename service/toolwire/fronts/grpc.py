@@ -1,0 +1,285 @@
+"""The gRPC front, on grpcio: its ports, one RPC's way to the dispatch, health and reflection."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from typing import Any
+from urllib.parse import unquote
+
+import grpc
+from google.protobuf import descriptor_pb2, descriptor_pool
+from google.protobuf.descriptor import FileDescriptor, MethodDescriptor, ServiceDescriptor
+from google.protobuf.message import Message
+from google.rpc import error_details_pb2, status_pb2
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection, reflection_pb2
+from grpc_status import rpc_status
+
+from toolwire.access.identity import Peer
+from toolwire.api.dispatch import Api
+from toolwire.api.exchange import Exchange, Method
+from toolwire.api.wire import parse
+from toolwire.errors import Failure, StartupError
+from toolwire.settings import Settings, address_of, tls_context
+from toolwire.text import shorten
+from toolwire.tooling.call import Caller
+
+Context = grpc.aio.ServicerContext[Any, Any]
+
+# How many new calls gRPC holds while the event loop is busy. Past it, gRPC cancels them.
+_MAX_PENDING = 10_000
+_CERTIFICATE_NAMES = ("x509_subject_alternative_name", "x509_common_name")
+# Clients drop trailers over 8 KiB at random. The message travels twice, once percent-encoded.
+_MESSAGE_BYTES = 1000
+_VIOLATION_BYTES = 1500
+_REFLECTION = ("grpc.reflection.v1.ServerReflection", "grpc.reflection.v1alpha.ServerReflection")
+
+
+class GrpcFront:
+    """In grpc.health.v1, "liveness" always serves, and every other name reports readiness."""
+
+    def __init__(self, api: Api, credentials: grpc.ServerCredentials | None) -> None:
+        self._settings = api.runtime.settings
+        self._credentials = credentials
+        self._health = health.aio.HealthServicer()
+        self._health_names = ["", "readiness", *(service.full_name for service in api.services)]
+        self._ready: bool | None = None
+        self.server = _new_server(self._settings)
+        self._add(api, api.services, api.methods)
+        health_service: Any = health_pb2.DESCRIPTOR.services_by_name["Health"]
+        self._add(api, *_reflection_table([*api.services, health_service]))
+
+    def _add(
+        self, api: Api, services: list[ServiceDescriptor], methods: Mapping[str, Method[Any, Any]]
+    ) -> None:
+        for service in services:
+            handlers = {
+                each.name: _rpc_handler(api, methods[f"{service.full_name}/{each.name}"], each)
+                for each in service.methods
+            }
+            generic = grpc.method_handlers_generic_handler(service.full_name, handlers)
+            self.server.add_generic_rpc_handlers([generic])
+
+    async def report(self, ready: bool) -> None:
+        statuses = health_pb2.HealthCheckResponse
+        if self._ready is None:
+            await self._health.set("liveness", statuses.SERVING)
+        if ready != self._ready:
+            self._ready = ready
+            for name in self._health_names:
+                await self._health.set(name, statuses.SERVING if ready else statuses.NOT_SERVING)
+
+    async def start(self) -> int:
+        """Returns the port, which the system picks if the setting is 0."""
+        return await self._listen(self.server, self._settings.port, self._credentials)
+
+    @asynccontextmanager
+    async def serving_probes(self, port: int) -> AsyncIterator[int]:
+        """Serves health alone, with no TLS, on a port of its own."""
+        probes = _new_server(self._settings)
+        port = await self._listen(probes, port, None)
+        try:
+            yield port
+        finally:
+            await probes.stop(None)
+
+    async def _listen(
+        self, server: grpc.aio.Server, port: int, credentials: grpc.ServerCredentials | None
+    ) -> int:
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
+        address = address_of(self._settings.host, port)
+        try:
+            if credentials:
+                port = server.add_secure_port(address, credentials)
+            else:
+                port = server.add_insecure_port(address)
+        except RuntimeError:
+            raise StartupError(
+                f"Cannot listen on {address}: the port is in use, or the host is not this machine."
+            ) from None
+        await server.start()
+        return port
+
+
+def _new_server(settings: Settings) -> grpc.aio.Server:
+    options = {
+        # By default gRPC lets a second server bind the same port, and splits the calls.
+        "grpc.so_reuseport": 0,
+        "grpc.max_receive_message_length": settings.max_message_bytes,
+        "grpc.server.max_pending_requests": _MAX_PENDING,
+        "grpc.server.max_pending_requests_hard_limit": _MAX_PENDING,
+        # Pings keep a quiet stream open through a proxy, and find a caller that has vanished.
+        "grpc.keepalive_time_ms": int(settings.keepalive * 1000),
+        "grpc.keepalive_permit_without_calls": 1,
+        "grpc.http2.max_pings_without_data": 0,
+        "grpc.http2.min_ping_interval_without_data_ms": 5000,
+    }
+    if settings.max_connection_age:
+        options["grpc.max_connection_age_ms"] = int(settings.max_connection_age * 1000)
+    return grpc.aio.server(options=list(options.items()))
+
+
+def credentials_for(settings: Settings) -> grpc.ServerCredentials | None:
+    cert, key, client_ca = settings.tls_cert, settings.tls_key, settings.tls_client_ca
+    if not (cert and key):
+        return None
+    tls_context(settings)  # gRPC would report a bad file only as a failure to bind.
+    return grpc.ssl_server_credentials(
+        [(key.read_bytes(), cert.read_bytes())],
+        root_certificates=client_ca.read_bytes() if client_ca else None,
+        require_client_auth=client_ca is not None,
+    )
+
+
+def _rpc_handler(
+    api: Api, method: Method[Any, Any], descriptor: MethodDescriptor
+) -> "grpc.RpcMethodHandler[Any, Any]":
+    async def unary(data: bytes, context: Context) -> bytes | None:
+        exchange = _UnaryExchange(data, context)
+        await exchange.serve(api, method)
+        return exchange.response
+
+    async def streaming(data: bytes, context: Context) -> None:
+        await _StreamingExchange(data, context).serve(api, method)
+
+    # Only reflection is two-way. Clients leave it open, so each message is a request of its own.
+    async def two_way(stream: AsyncIterator[bytes], context: Context) -> None:
+        async for data in stream:
+            if not await _StreamingExchange(data, context).serve(api, method):
+                return
+
+    if descriptor.client_streaming:
+        return grpc.stream_stream_rpc_method_handler(two_way)
+    if descriptor.server_streaming:
+        return grpc.unary_stream_rpc_method_handler(streaming)
+    return grpc.unary_unary_rpc_method_handler(unary)
+
+
+class _GrpcExchange(Exchange):
+    def __init__(self, data: bytes, context: Context) -> None:
+        self._data = data
+        self._context = context
+        pairs = context.invocation_metadata() or ()
+        self.metadata = {key: value for key, value in pairs if isinstance(value, str)}
+        if (remaining := context.time_remaining()) is not None:
+            self.deadline = time.monotonic() + remaining
+
+    async def serve(self, api: Api, method: Method[Any, Any]) -> bool:
+        """Returns whether the request succeeded. If it did not, the RPC's status is set."""
+        try:
+            await api.dispatch(method, self)
+            return True
+        except Failure as failure:
+            status = _to_status(failure)
+        # Not context.abort, which logs a traceback when the caller has just left.
+        self._context.set_code(status.code)
+        self._context.set_details(status.details)
+        self._context.set_trailing_metadata(status.trailing_metadata)
+        return False
+
+    def peer(self) -> Peer:
+        facts = self._context.auth_context()
+        names = [n for kind in _CERTIFICATE_NAMES for n in facts.get(kind, ())]
+        return Peer(
+            address=unquote(self._context.peer()).partition(":")[2],
+            certificate_names=tuple(dict.fromkeys(name.decode(errors="replace") for name in names)),
+        )
+
+    async def read(self, request_type: type[Message]) -> Message:
+        return parse(request_type, self._data)
+
+
+class _UnaryExchange(_GrpcExchange):
+    response: bytes | None = None
+
+    async def send(self, response: Message) -> None:
+        self.response = response.SerializeToString()
+
+
+class _StreamingExchange(_GrpcExchange):
+    async def send(self, response: Message) -> None:
+        try:
+            await self._context.write(response.SerializeToString())
+        except (grpc.aio.BaseError, asyncio.InvalidStateError):
+            # The caller left during the write, a moment before gRPC would cancel this task.
+            raise asyncio.CancelledError from None
+
+
+def _to_status(failure: Failure) -> grpc.Status:
+    status = status_pb2.Status(
+        code=grpc.StatusCode[failure.status].value[0],
+        message=shorten(f"{failure.code.value}: {failure.message}", _MESSAGE_BYTES),
+    )
+    for detail in _details(failure):
+        status.details.add().Pack(detail)
+    return rpc_status.to_status(status)
+
+
+def _details(failure: Failure) -> list[Message]:
+    info = error_details_pb2.ErrorInfo(reason=failure.reason, domain="toolwire")
+    info.metadata["code"] = failure.code.value
+    if failure.call_id:
+        info.metadata["call_id"] = failure.call_id
+    details: list[Message] = [info]
+    if failure.violations:
+        request = error_details_pb2.BadRequest()
+        for violation in failure.violations:
+            request.field_violations.add(field=violation.field, description=violation.description)
+            if request.ByteSize() > _VIOLATION_BYTES:
+                del request.field_violations[-1]
+                break
+        details.append(request)
+    if failure.retry_after is not None:
+        delay = timedelta(seconds=failure.retry_after)
+        details.append(error_details_pb2.RetryInfo(retry_delay=delay))
+    return details
+
+
+def _reflection_table(
+    services: Sequence[ServiceDescriptor],
+) -> tuple[list[ServiceDescriptor], dict[str, Method[Any, Any]]]:
+    """The two services that describe these, and their methods by name."""
+    alpha = descriptor_pool.Default().FindFileContainingSymbol(_REFLECTION[1])
+    # A pool of its own shows this server's services, not all that the process has imported.
+    pool = descriptor_pool.DescriptorPool()
+    for file in (*(service.file for service in services), error_details_pb2.DESCRIPTOR, alpha):
+        _add_file(pool, file)
+    pool.Add(_as_v1(alpha))
+    servicer: Any = reflection.aio.ReflectionServicer(
+        [*_REFLECTION, *(service.full_name for service in services)], pool
+    )
+
+    async def answer(request: Message, caller: Caller) -> Any:
+        async def only() -> AsyncIterator[Message]:
+            yield request
+
+        [response] = [each async for each in servicer.ServerReflectionInfo(only(), None)]
+        return response
+
+    # The two versions' messages are the same bytes.
+    names = [f"{version}/ServerReflectionInfo" for version in _REFLECTION]
+    methods = {name: Method(name, reflection_pb2.ServerReflectionRequest, answer) for name in names}
+    return [pool.FindServiceByName(version) for version in _REFLECTION], methods
+
+
+def _add_file(pool: descriptor_pool.DescriptorPool, file: FileDescriptor) -> None:
+    for dependency in file.dependencies:
+        _add_file(pool, dependency)
+    pool.AddSerializedFile(file.serialized_pb)
+
+
+def _as_v1(alpha: FileDescriptor) -> descriptor_pb2.FileDescriptorProto:
+    """grpcio ships only v1alpha. v1 is the same schema in another package."""
+    file = descriptor_pb2.FileDescriptorProto.FromString(alpha.serialized_pb)
+    file.name, file.package = "grpc/reflection/v1/reflection.proto", "grpc.reflection.v1"
+    file.ClearField("options")
+    for message in file.message_type:
+        for field in message.field:
+            if field.type_name:
+                field.type_name = field.type_name.replace(".v1alpha.", ".v1.")
+    for method in file.service[0].method:
+        method.input_type = method.input_type.replace(".v1alpha.", ".v1.")
+        method.output_type = method.output_type.replace(".v1alpha.", ".v1.")
+    return file

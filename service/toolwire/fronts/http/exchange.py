@@ -1,0 +1,261 @@
+"""One HTTP request: from its headers and JSON to the dispatch, and back to a response."""
+
+import asyncio
+import math
+from collections.abc import AsyncIterator, Mapping
+from typing import Any
+
+from google.protobuf import json_format
+from google.protobuf.message import Message
+from opentelemetry import propagate
+from opentelemetry.trace import SpanKind
+from starlette import types as asgi
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+
+from toolwire.access.identity import Peer
+from toolwire.api.dispatch import Api
+from toolwire.api.exchange import Exchange, Method
+from toolwire.api.wire import error_to_wire
+from toolwire.errors import Code, Failure, Status
+from toolwire.settings import Settings, address_of
+from toolwire.telemetry.spans import Attributes, Operation, http_duration
+from toolwire.text import shorten, to_json
+from toolwire_client import v1
+
+_UPLOAD_SECONDS = 60
+# The alternative names that gRPC reports too, so that a certificate is one principal on both ports.
+_NAME_KINDS = {"DNS", "URI", "email", "IP Address"}
+# A stream's status waits for its first event, so that a refusal can be one, but only this long.
+_STATUS_SECONDS = 3.0
+_STREAM_HEADERS = [
+    (b"content-type", b"text/event-stream; charset=utf-8"),
+    (b"x-accel-buffering", b"no"),  # Or nginx would hold the events back.
+]
+# JSON escapes the line breaks of SSE, but not these, at which str.splitlines also splits.
+_OTHER_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+CALL_ID_HEADER = "toolwire-call-id"
+
+_HTTP_STATUS: dict[Status, int] = {
+    "INVALID_ARGUMENT": 400,
+    "FAILED_PRECONDITION": 400,
+    "OUT_OF_RANGE": 400,
+    "UNAUTHENTICATED": 401,
+    "PERMISSION_DENIED": 403,
+    "NOT_FOUND": 404,
+    "ALREADY_EXISTS": 409,
+    "ABORTED": 409,
+    "RESOURCE_EXHAUSTED": 429,
+    "CANCELLED": 499,
+    "UNIMPLEMENTED": 501,
+    "UNAVAILABLE": 503,
+    "DEADLINE_EXCEEDED": 504,
+}
+
+
+class HttpExchange(Exchange):
+    """Reads a message from JSON, and answers with JSON or with server-sent events."""
+
+    body: bytes
+
+    def __init__(self, request: Request, send: asgi.Send, route: str, settings: Settings) -> None:
+        self.request = request
+        self.route = route
+        self.metadata = dict(request.headers.items())
+        self.status: int | None = None
+        self._send = send
+        self._settings = settings
+        self._is_complete = False
+        self._is_events = False
+        self._watching: asyncio.Task[None] | None = None
+
+    async def serve(self, api: Api, method: Method[Any, Any]) -> None:
+        try:
+            return await api.dispatch(method, self)
+        except Failure as raised:
+            failure = raised
+        except asyncio.CancelledError:
+            # The task ends here either way, and uvicorn would log its cancellation as a crash.
+            # Unless the server is stopping, nobody is left to read this.
+            message = "The server stopped before the request ended."
+            failure = Failure(Code.UNAVAILABLE, message, reason="SHUTTING_DOWN")
+        finally:
+            if self._watching:
+                self._watching.cancel()
+        if self.status is None:
+            await self.respond(error_response(failure))
+        elif not self._is_complete:
+            # The status has left, so a stream of events ends with one of the type `error`.
+            last = _event({"type": "error", "error": _error_as_json(failure)})
+            await self._write(last if self._is_events else "", last=True)
+
+    def peer(self) -> Peer:
+        certificate, client = self.request.state.certificate, self.request.client
+        subject = [pair for part in certificate.get("subject", ()) for pair in part]
+        names = [v for kind, v in certificate.get("subjectAltName", ()) if kind in _NAME_KINDS]
+        names += [value for key, value in subject if key == "commonName"]
+        return Peer(
+            address=address_of(*client) if client else "",
+            certificate_names=tuple(dict.fromkeys(names)),
+        )
+
+    def span(self, method_name: str) -> Operation:
+        return _HttpOperation(self)
+
+    async def read(self, request_type: type[Any]) -> Any:
+        self.body = await self._read_body()
+        self._watching = asyncio.create_task(self._cancel_on_disconnect(asyncio.current_task()))
+        return self.parse(request_type)
+
+    def parse(self, request_type: type[Any]) -> Any:
+        return self.message(request_type, self.text())
+
+    def text(self) -> str:
+        try:
+            return self.body.decode()
+        except UnicodeDecodeError:
+            raise Failure(Code.INVALID_REQUEST, "The body is not UTF-8 text.") from None
+
+    def message(self, kind: type[Message], body: str = "", **fixed: str) -> Message:
+        """Its fields come from the body, the query and the path; the last of these wins."""
+        query: dict[str, Any] = dict(self.request.query_params)
+        for name, field in kind.DESCRIPTOR.fields_by_name.items():
+            if field.type == field.TYPE_BOOL and query.get(name) in ("true", "false"):
+                query[name] = query[name] == "true"
+        return _message_from(kind, body, {**query, **self.request.path_params, **fixed})
+
+    async def send(self, response: Any) -> None:
+        await self.respond(JSONResponse(_as_json(response)))
+
+    async def stream(self, responses: AsyncIterator[v1.RunEvent]) -> None:
+        self._is_events = True
+        pinging = asyncio.create_task(self._keep_alive())
+        try:
+            async for event in responses:
+                await self._write(f"id: {event.sequence}\n{_event(_event_as_json(event))}")
+        finally:
+            pinging.cancel()
+        await self._write("", last=True)
+
+    async def respond(self, response: Response) -> None:
+        await response(self.request.scope, self.request.receive, self.send_asgi)
+
+    async def send_asgi(self, message: asgi.Message) -> None:
+        await self._send(message)
+        if message["type"] == "http.response.start":
+            self.status = message["status"]
+        elif not message.get("more_body"):
+            self._is_complete = True
+
+    async def _write(self, text: str, *, last: bool = False) -> None:
+        if self.status is None:
+            headers = list(_STREAM_HEADERS)
+            await self.send_asgi({"type": "http.response.start", "status": 200, "headers": headers})
+        body = text.encode()
+        await self.send_asgi({"type": "http.response.body", "body": body, "more_body": not last})
+
+    async def _keep_alive(self) -> None:
+        await asyncio.sleep(min(self._settings.keepalive, _STATUS_SECONDS))
+        while True:
+            await self._write(": keepalive\n\n")
+            await asyncio.sleep(self._settings.keepalive)
+
+    async def _read_body(self) -> bytes:
+        body, limit = bytearray(), self._settings.max_message_bytes
+        try:
+            async with asyncio.timeout(_UPLOAD_SECONDS):
+                async for chunk in self.request.stream():
+                    body += chunk
+                    if len(body) > limit:
+                        raise Failure(
+                            Code.INVALID_REQUEST,
+                            f"The body is over the limit of {limit:,} bytes.",
+                            reason="REQUEST_TOO_LARGE",
+                            status="RESOURCE_EXHAUSTED",
+                        )
+        except TimeoutError:
+            message = f"The body did not arrive within {_UPLOAD_SECONDS} s."
+            raise Failure(Code.INVALID_REQUEST, message) from None
+        except ClientDisconnect:
+            raise asyncio.CancelledError from None
+        return bytes(body)
+
+    async def _cancel_on_disconnect(self, serving: "asyncio.Task[Any] | None") -> None:
+        # With the body read, the one message left is a disconnect. A whole response brings it too.
+        await self.request.receive()
+        if serving and not self._is_complete:
+            serving.cancel()
+
+
+def _event(data: object) -> str:
+    return f"data: {to_json(data).translate(_OTHER_BREAKS)}\n\n"
+
+
+class _HttpOperation(Operation):
+    def __init__(self, exchange: HttpExchange) -> None:
+        request, parent = exchange.request, propagate.extract(exchange.metadata)
+        attributes: Attributes = {
+            "http.request.method": request.method,
+            "http.route": exchange.route,
+            "url.scheme": request.scope["scheme"],
+        }
+        super().__init__(f"{request.method} {exchange.route}", attributes, SpanKind.SERVER, parent)
+        self.measure(http_duration, attributes)
+        self._exchange = exchange
+
+    def finish(self, error: BaseException | None) -> None:
+        outcome = _http_status(error) if isinstance(error, Failure) else None
+        if status := self._exchange.status or outcome:
+            self.label("http.response.status_code", status)
+        # A caller's mistake, or its leaving, is no error of the server's.
+        if outcome and outcome >= 500:
+            super().finish(error)
+
+
+def _message_from(kind: type[Message], body: str, fields: Mapping[str, Any]) -> Message:
+    """Reads a JSON body, which may be blank, and then `fields`, which win."""
+    if body.strip()[:1] not in ("", "{"):
+        raise Failure(Code.INVALID_REQUEST, "The body must be a JSON object.")
+    try:
+        return json_format.ParseDict(dict(fields), json_format.Parse(body.strip() or "{}", kind()))
+    except json_format.ParseError as error:
+        detail = shorten(" ".join(str(error).split()), 500)
+        message = f"The request is not a valid {kind.DESCRIPTOR.name}. {detail}"
+        raise Failure(Code.INVALID_REQUEST, message) from None
+
+
+def _as_json(message: Message) -> dict[str, Any]:
+    return json_format.MessageToDict(
+        message,
+        preserving_proto_field_name=True,
+        always_print_fields_with_no_presence=True,
+        unquote_int64_if_possible=True,
+    )
+
+
+def _event_as_json(event: v1.RunEvent) -> dict[str, Any]:
+    """One flat object, whose `type` says which fields follow."""
+    fields, kind = _as_json(event), str(event.WhichOneof("event"))
+    body = fields.pop(kind)
+    return {"type": kind, **fields, **body}
+
+
+def _error_as_json(failure: Failure) -> dict[str, Any]:
+    return _as_json(error_to_wire(failure))
+
+
+def _http_status(failure: Failure) -> int:
+    if failure.code is Code.INVALID_REQUEST and failure.status == "RESOURCE_EXHAUSTED":
+        return 413  # A 429 would invite the same request again.
+    return _HTTP_STATUS.get(failure.status, 500)
+
+
+def error_response(failure: Failure, status: int | None = None) -> Response:
+    headers = {CALL_ID_HEADER: failure.call_id} if failure.call_id else {}
+    if failure.retry_after is not None:
+        headers["retry-after"] = str(math.ceil(failure.retry_after))
+    if failure.status == "UNAUTHENTICATED":
+        headers["www-authenticate"] = "Bearer"
+    return JSONResponse(
+        {"error": _error_as_json(failure)}, status or _http_status(failure), headers
+    )

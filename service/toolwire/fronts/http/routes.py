@@ -1,0 +1,165 @@
+"""Everything that the HTTP port serves, by path."""
+
+import asyncio
+import importlib
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from toolwire.api.dispatch import Api
+from toolwire.api.exchange import Method
+from toolwire.errors import Code, Failure, StartupError
+from toolwire.extras import require_extra
+from toolwire.fronts.http.exchange import CALL_ID_HEADER, HttpExchange, error_response
+from toolwire.fronts.http.guard import Guard
+from toolwire.runtime import Runtime
+from toolwire.telemetry.spans import current_trace_id
+from toolwire.text import quote
+from toolwire.tooling.call import Caller
+from toolwire_client import v1
+
+# The JSON API: each of these routes is a method of toolwire.v1.
+ROUTES = {
+    "ToolService/ListTools": "GET /v1/tools",
+    "ToolService/GetTool": "GET /v1/tools/{name}",
+    "ToolService/InvokeTool": "POST /v1/tools/{name}/invoke",
+    "AgentService/ListAgents": "GET /v1/agents",
+    "AgentService/RunAgent": "POST /v1/agents/{agent}/run",
+    "RunService/StartRun": "POST /v1/runs",
+    "RunService/ListRuns": "GET /v1/runs",
+    "RunService/GetRun": "GET /v1/runs/{run_id}",
+    "RunService/WatchRun": "GET /v1/runs/{run_id}/events",
+    "RunService/CancelRun": "POST /v1/runs/{run_id}/cancel",
+    "RunService/ResolveToolCall": "POST /v1/runs/{run_id}/calls/{call_id}/resolve",
+    "RunService/GetConversation": "GET /v1/conversations/{conversation_id:path}",
+    "RunService/DeleteConversation": "DELETE /v1/conversations/{conversation_id:path}",
+}
+
+_STUDIO = Path(__file__).with_name("studio")
+# Named here because Windows can map .js to text/plain, which browsers refuse for a module.
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+
+
+def build_site(api: Api, grpc_port: Callable[[], int]) -> ASGIApp:
+    special = {"ToolService/InvokeTool": _InvokeExchange, "RunService/WatchRun": _WatchExchange}
+    endpoints = [
+        _Endpoint(api, route, api.methods[f"toolwire.v1.{name}"], special.get(name, HttpExchange))
+        for name, route in ROUTES.items()
+    ]
+    for route, handler in {
+        "GET /v1/server": partial(_describe, api.runtime, grpc_port),
+        "GET POST DELETE /mcp": partial(_serve_mcp, api.runtime),
+    }.items():
+        method = Method(route.split()[-1], HttpExchange, handler)
+        endpoints.append(_Endpoint(api, route, method, _WholeExchange))
+    routes = [Route(each.path, each, methods=each.verbs) for each in endpoints]
+    # Studio's files hold nothing of the app's, so they need no token: the page asks for one.
+    routes.append(_file_route("/", _STUDIO / "index.html"))
+    routes += [
+        _file_route(f"/studio/{file.relative_to(_STUDIO).as_posix()}", file)
+        for file in _STUDIO.rglob("*")
+        if file.suffix in _MEDIA_TYPES
+    ]
+    site = Starlette(routes=routes, exception_handlers={HTTPException: _no_route})
+    return Guard(site, api.runtime.settings)
+
+
+class _Endpoint:
+    def __init__(
+        self, api: Api, route: str, method: Method[Any, Any], kind: type[HttpExchange]
+    ) -> None:
+        *self.verbs, self.path = route.split()
+        self._api = api
+        self._method = method
+        self._kind = kind
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        exchange = self._kind(Request(scope, receive), send, self.path, self._api.runtime.settings)
+        await exchange.serve(self._api, self._method)
+
+
+class _InvokeExchange(HttpExchange):
+    """The arguments and the output pass through as text, so every digit of them survives."""
+
+    def parse(self, request_type: type[Any]) -> Any:
+        return self.message(request_type, arguments_json=self.text())
+
+    async def send(self, response: v1.InvokeToolResponse) -> None:
+        headers = {CALL_ID_HEADER: response.call_id}
+        await self.respond(Response(response.output_json, 200, headers, "application/json"))
+
+
+class _WatchExchange(HttpExchange):
+    def parse(self, request_type: type[Any]) -> Any:
+        # A browser's EventSource sends this when it reconnects, with the query that it first had.
+        last = self.request.headers.get("last-event-id")
+        return self.message(request_type, **{"after_sequence": last} if last else {})
+
+
+class _WholeExchange(HttpExchange):
+    """For a route that is no RPC. Its handler gets the exchange itself, and responds through it."""
+
+    def parse(self, request_type: type[Any]) -> HttpExchange:
+        return self
+
+    async def send(self, response: None) -> None:
+        pass
+
+
+async def _describe(
+    runtime: Runtime, grpc_port: Callable[[], int], exchange: HttpExchange, caller: Caller
+) -> None:
+    description = {
+        "app": runtime.app.name,
+        "toolwire_version": version("toolwire"),
+        "grpc_port": grpc_port(),
+        "tls": runtime.settings.tls_cert is not None,
+        "stores_runs": bool(runtime.settings.database),
+        "traces": bool(current_trace_id()),
+        "subject": caller.principal.subject,
+        "tenant": caller.principal.tenant,
+    }
+    await exchange.respond(JSONResponse(description))
+
+
+async def _serve_mcp(runtime: Runtime, exchange: HttpExchange, caller: Caller) -> None:
+    try:
+        require_extra("mcp")
+    except StartupError as error:
+        raise Failure(
+            Code.INVALID_REQUEST, str(error), reason="EXTRA_MISSING", status="UNIMPLEMENTED"
+        ) from None
+    # The SDK takes a second to import: too long to add to each start, or to hold the loop for.
+    mcp = await asyncio.to_thread(importlib.import_module, "toolwire.fronts.mcp")
+    scope, send = exchange.request.scope, exchange.send_asgi
+    await mcp.answer_http(runtime, caller, scope, exchange.body, send)
+
+
+def _file_route(path: str, file: Path) -> Route:
+    async def serve(_: Request) -> Response:
+        return Response(file.read_bytes(), media_type=_MEDIA_TYPES[file.suffix])
+
+    return Route(path, serve)
+
+
+async def _no_route(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    message = f"There is no route {request.method} {quote(request.scope['path'])}."
+    failure = Failure(Code.INVALID_REQUEST, message, reason="NO_SUCH_ROUTE")
+    response = error_response(failure, error.status_code)
+    response.headers.update(error.headers or {})
+    return response

@@ -1,0 +1,118 @@
+"""Listens on the HTTP port, with the same host and TLS settings as gRPC.
+
+uvicorn documents no way to leave signals alone, or to see a connection and its client certificate.
+The two subclasses here supply those, which is why pyproject.toml holds it to one minor version.
+"""
+
+import asyncio
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+import uvicorn
+from starlette.types import Receive, Scope, Send
+from uvicorn.protocols.http.h11_impl import H11Protocol
+
+from toolwire.api.dispatch import Api
+from toolwire.errors import StartupError
+from toolwire.fronts.http.routes import build_site
+from toolwire.settings import address_of, tls_context
+
+# The time that a request gets to say that it was cut short.
+_FAREWELL_SECONDS = 1.0
+
+
+class HttpFront:
+    """Serves for the length of an `async with` block. Its end cuts what is still in flight."""
+
+    def __init__(self, api: Api, grpc_port: Callable[[], int]) -> None:
+        self._settings = settings = api.runtime.settings
+        self._site = build_site(api, grpc_port)
+        self._requests: set[asyncio.Task[Any]] = set()
+        self._connections: set[asyncio.Transport] = set()
+        config = uvicorn.Config(
+            self._serve,
+            interface="asgi3",
+            http=_protocol(self._connections),
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            # Longer than proxies keep an idle connection, so that they are the ones to close it.
+            timeout_keep_alive=75,
+            # A caller could name any address in X-Forwarded-For.
+            proxy_headers=False,
+            # Or a request would inherit the tenant of the one before it on its connection.
+            reset_contextvars=True,
+            ssl_context_factory=(lambda *_: tls_context(settings)) if settings.tls_cert else None,
+        )
+        config.load()
+        self._server = _Embedded(config)
+
+    async def __aenter__(self) -> Self:
+        listener = _listen(self._settings.host, self._settings.http_port or 0)
+        self.port: int = listener.getsockname()[1]
+        scheme = "https" if self._settings.tls_cert else "http"
+        self.url = f"{scheme}://{address_of(self._settings.host, self.port)}"
+        self._serving = asyncio.create_task(self._server.serve([listener]))
+        return self
+
+    async def __aexit__(self, *details: object) -> None:
+        await asyncio.sleep(0)  # uvicorn closes its socket only if it has begun to serve.
+        self._server.should_exit = True
+        if requests := list(self._requests):
+            for request in requests:
+                request.cancel()
+            await asyncio.wait(requests, timeout=_FAREWELL_SECONDS)
+        await asyncio.wait([self._serving], timeout=_FAREWELL_SECONDS)
+        # What is left is a client that does not read.
+        for connection in list(self._connections):
+            connection.abort()
+        await self._serving
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if request := asyncio.current_task():
+            self._requests.add(request)
+            request.add_done_callback(self._requests.discard)
+        await self._site(scope, receive, send)
+
+
+class _Embedded(uvicorn.Server):
+    """Leaves the process's signals to its owner."""
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield
+
+
+def _protocol(connections: set[asyncio.Transport]) -> type[asyncio.Protocol]:
+    class Connection(H11Protocol):
+        """Keeps `connections` current, and shows requests the client's verified certificate."""
+
+        def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+            super().connection_made(transport)
+            connections.add(transport)
+            self.app_state = {"certificate": transport.get_extra_info("peercert") or {}}
+
+        def connection_lost(self, exc: Exception | None) -> None:
+            connections.discard(self.transport)
+            super().connection_lost(exc)
+
+    return Connection
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    host = host.strip("[]")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
+    except (OSError, ValueError):
+        raise StartupError(
+            f"Cannot listen for HTTP on {address_of(host, port)}: the port is in use, or the host "
+            "is not this machine."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,191 @@
+"""The tools over the Model Context Protocol, on HTTP or standard streams. Needs the mcp extra."""
+
+import asyncio
+import json
+from collections import deque
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict
+from typing import Any, Self, TextIO
+
+import anyio
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.session import ServerSession
+from mcp.server.stdio import stdio_server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.shared.exceptions import MCPError
+from starlette.types import Message, Scope, Send
+
+from toolwire.access.identity import Principal
+from toolwire.api.dispatch import Api
+from toolwire.api.exchange import Exchange, Method
+from toolwire.errors import Code, Failure
+from toolwire.runtime import Runtime
+from toolwire.tooling.call import Call, Caller, JsonArguments, Result, Sink
+from toolwire.tooling.definition import ToolDefinition, visible_tools
+
+Context = ServerRequestContext[Any]
+Handler = Callable[[Any, Caller], Awaitable[Any]]
+# Has a handler answer one of the protocol's requests, for whoever sent it.
+Submit = Callable[[str, Handler, Any], Awaitable[Any]]
+
+# MCP makes these errors of the protocol. Any other failure is a result, for the model to read.
+_UNKNOWN_TOOL = {Code.TOOL_NAME_REQUIRED, Code.TOOL_NOT_FOUND}
+# A client that falls further behind misses the oldest reports of progress.
+_BACKLOG = 32
+# MCP wants each report's figure above the last, even where a tool gives none.
+_LEAST_STEP = 1e-6
+
+
+async def answer_http(
+    runtime: Runtime, caller: Caller, scope: Scope, body: bytes, send: Send
+) -> None:
+    """Answers one HTTP request, from inside its dispatch.
+
+    Nothing outlives it. So any replica can take the next, and cancelling it cancels its call.
+    """
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def receive() -> Message:
+        if not unread:
+            await anyio.sleep_forever()
+        return unread.pop()
+
+    manager = StreamableHTTPSessionManager(
+        _server(runtime, lambda _, handler, request: handler(request, caller)),
+        stateless=True,
+        max_request_body_size=runtime.settings.max_message_bytes,
+    )
+    async with manager.run():
+        await manager.handle_request(scope, receive, send)
+
+
+async def serve_streams(api: Api, principal: Principal, input: TextIO, output: TextIO) -> None:
+    """Dispatches each request, until the input ends."""
+
+    async def submit(name: str, handler: Handler, request: Any) -> Any:
+        exchange = _StreamsExchange(principal, request)
+        await api.dispatch(Method(name, type(request), handler), exchange)
+        return exchange.response
+
+    server = _server(api.runtime, submit)
+    async with stdio_server(anyio.wrap_file(input), anyio.wrap_file(output)) as (reader, writer):
+        await server.run(reader, writer, server.create_initialization_options())
+
+
+class _StreamsExchange(Exchange):
+    def __init__(self, principal: Principal, request: Any) -> None:
+        self.principal = principal
+        self._request = request
+
+    def span(self, method_name: str) -> AbstractContextManager[None]:
+        return nullcontext()  # The SDK has opened one.
+
+    async def read(self, request_type: type[Any]) -> Any:
+        return self._request
+
+    async def send(self, response: Any) -> None:
+        self.response = response
+
+
+def _server(runtime: Runtime, submit: Submit) -> Server[Any]:
+    # MCP has no way to record a decision, so a tool that may need one is out of reach.
+    toolbox = {k: t for k, t in runtime.invoker.tools.items() if not t.options.requires_approval}
+
+    async def list_tools(_: object, caller: Caller) -> types.ListToolsResult:
+        tools = visible_tools(toolbox, caller.principal)
+        return types.ListToolsResult(tools=[_describe(tool) for tool in tools])
+
+    async def call_tool(context: Context, params: types.CallToolRequestParams) -> Any:
+        async def invoke(params: types.CallToolRequestParams, caller: Caller) -> Result:
+            arguments = JsonArguments(json.dumps(params.arguments or {}))
+            call = Call(params.name, arguments, caller, toolbox=toolbox)
+            call.idempotency_key = caller.idempotency_key
+            async with _Progress(context.session) as call.sink:
+                return await runtime.invoker.invoke(call)
+
+        try:
+            output = (await submit("tools/call", invoke, params)).json
+        except Failure as failure:
+            if failure.code in _UNKNOWN_TOOL:
+                raise MCPError(types.INVALID_PARAMS, failure.message, _error(failure)) from None
+            text = json.dumps({"error": _error(failure)}, ensure_ascii=False)
+            return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
+        return types.CallToolResult(
+            content=[types.TextContent(text=output)], structured_content=json.loads(output)
+        )
+
+    return Server(
+        runtime.app.name,
+        on_list_tools=lambda _, params: submit("tools/list", list_tools, params),
+        on_call_tool=call_tool,
+        # No argument travels in a header. Unless told so, the SDK lists the tools for each call.
+        get_tool_input_schema=lambda _: None,
+    )
+
+
+class _Progress(Sink):
+    """What was reported inside its `async with` block has been sent by the block's end."""
+
+    def __init__(self, session: ServerSession) -> None:
+        self._session = session
+        self._reports: deque[tuple[str, float | None]] = deque(maxlen=_BACKLOG)
+        self._changed = asyncio.Event()
+        self._is_open = True
+
+    def progress(self, message: str, fraction: float | None) -> None:
+        if self._is_open:
+            self._reports.append((message, fraction))
+            self._changed.set()
+
+    async def __aenter__(self) -> Self:
+        self._sending = asyncio.create_task(self._send())
+        return self
+
+    async def __aexit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if isinstance(error, asyncio.CancelledError):
+            self._sending.cancel()
+        self._is_open = False
+        self._changed.set()
+        # A report that cannot be sent is no reason to lose the call's outcome.
+        await asyncio.gather(self._sending, return_exceptions=True)
+
+    async def _send(self) -> None:
+        progress = 0.0
+        while self._is_open or self._reports:
+            await self._changed.wait()
+            self._changed.clear()
+            while self._reports:
+                message, fraction = self._reports.popleft()
+                progress = max(fraction or 0, progress + _LEAST_STEP)
+                total = None if fraction is None else max(progress, 1)
+                await self._session.report_progress(progress, total, message)
+
+
+def _describe(tool: ToolDefinition) -> types.Tool:
+    options = tool.options
+    return types.Tool(
+        name=tool.name,
+        description=tool.description,
+        input_schema=tool.input.schema,
+        output_schema=tool.output.schema,
+        annotations=types.ToolAnnotations(
+            read_only_hint=options.read_only,
+            idempotent_hint=options.is_repeatable,
+            destructive_hint=not options.read_only,
+        ),
+    )
+
+
+def _error(failure: Failure) -> dict[str, Any]:
+    error: dict[str, Any] = {
+        "code": failure.code.value,
+        "reason": failure.reason,
+        "message": failure.message,
+        "violations": [asdict(violation) for violation in failure.violations],
+    }
+    if failure.retry_after is not None:
+        error["retry_after"] = f"{round(failure.retry_after, 3)}s"
+    return error

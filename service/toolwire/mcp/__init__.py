@@ -1,1 +1,0 @@
-"""The tools, over the Model Context Protocol. It needs the `mcp` extra."""

@@ -1,0 +1,91 @@
+"""Starts an app and its fronts, and stops them in order."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from typing import Any, Self
+
+from toolwire.api.dispatch import Api
+from toolwire.app import App, define_app
+from toolwire.contract.build import contract_for_serving
+from toolwire.extras import require_extra
+from toolwire.fronts.grpc import GrpcFront, credentials_for
+from toolwire.runtime import Runtime
+from toolwire.settings import address_of, load_settings
+from toolwire.telemetry import export
+
+# While calls drain, the port stays open this long, so that a probe can see NOT_SERVING on it.
+_NOTICE_SECONDS = 2.0
+# The time that last responses get to leave.
+_FLUSH_SECONDS = 1.0
+
+
+class Server:
+    """Serves for the length of an `async with` block, and stops gracefully at its end.
+
+    The keywords are settings, such as `host` and `port`, and win over their TOOLWIRE_* variables.
+    With `port=0` the system picks a free one: read it from `port` or `address`.
+    With `http_port`, `http_url` is the address of Studio, the HTTP API and MCP.
+    """
+
+    def __init__(self, app: App, **settings: Any) -> None:
+        self._app = app
+        self._settings = load_settings(**settings)
+        self._stack = AsyncExitStack()
+        self.port = self._settings.port
+        self.health_port = self._settings.health_port
+        self.http_port = self._settings.http_port
+        self.http_url: str | None = None
+        if self.http_port is not None:
+            require_extra("web")
+
+    @property
+    def address(self) -> str:
+        return address_of(self._settings.host, self.port)
+
+    async def __aenter__(self) -> Self:
+        app, settings = define_app(self._app), self._settings
+        contract = contract_for_serving(app, warn_only=settings.allow_stale_contract)
+        credentials = credentials_for(settings)
+        runtime = Runtime(app, settings)
+        runtime.gate.check_exposure()
+        # The stack unwinds from the bottom up: that is the order of a shutdown.
+        async with AsyncExitStack() as stack:
+            export.start_export(app.name)
+            stack.push_async_callback(export.flush)
+            api = Api(await stack.enter_async_context(runtime), contract)
+            front = GrpcFront(api, credentials)
+            await front.report(await runtime.readiness.is_ready())
+            if self.health_port is not None:
+                probes = front.serving_probes(self.health_port)
+                self.health_port = await stack.enter_async_context(probes)
+            if self.http_port is not None:
+                from toolwire.fronts.http.server import HttpFront
+
+                web = await stack.enter_async_context(HttpFront(api, lambda: self.port))
+                self.http_port, self.http_url = web.port, web.url
+            self.port = await front.start()
+            stack.push_async_callback(self._drain, front, api)
+            stack.push_async_callback(front.report, False)
+            watching = runtime.readiness.watch(settings.readiness_interval, front.report)
+            stack.callback(asyncio.create_task(watching).cancel)
+            self._stack = stack.pop_all()
+        return self
+
+    async def __aexit__(self, *details: object) -> None:
+        await self._stack.aclose()
+
+    async def _drain(self, front: GrpcFront, api: Api) -> None:
+        server, traffic, runtime = front.server, api.traffic, api.runtime
+        grace = self._settings.shutdown_grace
+        notice = min(grace, _NOTICE_SECONDS)
+        await asyncio.sleep(self._settings.shutdown_delay)
+        leaving = asyncio.create_task(runtime.hand_over())
+        await traffic.drain(notice)
+        # Sends GOAWAY and closes the port. The second stop, below, is the one that cuts calls.
+        stopping = asyncio.create_task(server.stop(grace + 60))
+        await traffic.drain(grace - notice)
+        await runtime.runner.stop_runs()
+        await traffic.drain(_FLUSH_SECONDS)
+        await server.stop(_FLUSH_SECONDS)
+        await stopping
+        await leaving

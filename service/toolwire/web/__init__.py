@@ -1,1 +1,0 @@
-"""The HTTP port: a JSON API, MCP and Studio. It needs the `web` extra."""
