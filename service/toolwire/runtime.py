@@ -10,10 +10,9 @@ from toolwire.access.identity import ANONYMOUS, Principal
 from toolwire.agents.definition import InnerRunner
 from toolwire.agents.runner import Runner
 from toolwire.app import AppDefinition
-from toolwire.extras import require_extra
 from toolwire.injection.factories import Factory
-from toolwire.injection.scopes import Services, ThreadPool
-from toolwire.settings import Settings
+from toolwire.injection.scopes import Scope, ThreadPool
+from toolwire.settings import Settings, require_extra
 from toolwire.telemetry.logs import logger
 from toolwire.tooling.invoker import Invoker
 
@@ -30,7 +29,8 @@ class Runtime:
         self.app = app
         self.settings = settings
         self.gate = Gate(settings, app.authenticator)
-        self._services = Services(app.graph)
+        self._pool = ThreadPool("app", 1)
+        self._services = Scope(app.graph, self._pool)
         self.invoker = Invoker(app.tools, self._services, settings)
         self.runner = Runner(
             app.agents, self.invoker, self._services, settings, app.declared_agents
@@ -42,7 +42,9 @@ class Runtime:
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
             stack.callback(self.gate.close)
-            await stack.enter_async_context(self._services.app_scope({InnerRunner: self.runner}))
+            stack.callback(self._pool.close)
+            await stack.enter_async_context(self._services)
+            await self._services.start_app({InnerRunner: self.runner})
             stack.push_async_callback(self.invoker.close)
             stack.push_async_callback(self.runner.close)
             stack.callback(self.readiness.close)
@@ -67,7 +69,7 @@ class Runtime:
 class Readiness:
     """Whether the app can do its work, by the checks that it registered."""
 
-    def __init__(self, checks: Sequence[Factory], services: Services) -> None:
+    def __init__(self, checks: Sequence[Factory], services: Scope) -> None:
         self._checks = checks
         self._services = services
         self._pool = ThreadPool("readiness", len(checks) or 1)
@@ -98,7 +100,7 @@ class Readiness:
             await report(await self.is_ready())
 
     async def _fault_of(self, check: Factory) -> str | None:
-        scope = self._services.call_scope(self._pool, {Principal: ANONYMOUS})
+        scope = self._services.for_call(self._pool, {Principal: ANONYMOUS})
         try:
             async with asyncio.timeout(_CHECK_SECONDS), scope:
                 result = await scope.build(check)

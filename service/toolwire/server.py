@@ -7,10 +7,9 @@ from typing import Any, Self
 from toolwire.api.dispatch import Api
 from toolwire.app import App, define_app
 from toolwire.contract.build import contract_for_serving
-from toolwire.extras import require_extra
-from toolwire.fronts.grpc import GrpcFront, credentials_for
+from toolwire.fronts.grpc import GrpcFront
 from toolwire.runtime import Runtime
-from toolwire.settings import address_of, load_settings
+from toolwire.settings import address_of, load_settings, require_extra, tls_context
 from toolwire.telemetry import export
 
 # While calls drain, the port stays open this long, so that a probe can see NOT_SERVING on it.
@@ -45,7 +44,8 @@ class Server:
     async def __aenter__(self) -> Self:
         app, settings = define_app(self._app), self._settings
         contract = contract_for_serving(app, warn_only=settings.allow_stale_contract)
-        credentials = credentials_for(settings)
+        if settings.tls_cert:
+            tls_context(settings)  # gRPC would report a bad file only as a failure to bind.
         runtime = Runtime(app, settings)
         runtime.gate.check_exposure()
         # The stack unwinds from the bottom up: that is the order of a shutdown.
@@ -53,7 +53,7 @@ class Server:
             export.start_export(app.name)
             stack.push_async_callback(export.flush)
             api = Api(await stack.enter_async_context(runtime), contract)
-            front = GrpcFront(api, credentials)
+            front = GrpcFront(api)
             await front.report(await runtime.readiness.is_ready())
             if self.health_port is not None:
                 probes = front.serving_probes(self.health_port)

@@ -1,4 +1,4 @@
-"""The server's settings, from arguments or TOOLWIRE_* variables."""
+"""The server's settings, from arguments or TOOLWIRE_* variables, and the extras that they need."""
 
 import difflib
 import functools
@@ -7,6 +7,7 @@ import os
 import re
 import ssl
 from collections.abc import Iterator
+from importlib.util import find_spec
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -34,6 +35,15 @@ _PREFIX = "TOOLWIRE_"
 _CLIENT_VARIABLES = {"server", "token", "ca", "cert"}
 # Kubernetes sets these in every pod, for each Service whose name starts with "toolwire".
 _SERVICE_LINK = re.compile(r"(.*_)?(service_host|service_port.*|port_\d+_(tcp|udp|sctp).*)")
+
+Extra = Literal["durable", "mcp", "web"]
+
+# What each is for, and the modules that it brings.
+_EXTRAS: dict[Extra, tuple[str, tuple[str, ...]]] = {
+    "durable": ("A database", ("dbos",)),
+    "mcp": ("Serving MCP", ("mcp",)),
+    "web": ("Serving HTTP", ("starlette", "uvicorn", "watchfiles")),
+}
 
 
 class Settings(BaseSettings):
@@ -188,3 +198,15 @@ def _mismatches(settings: Settings) -> Iterator[str]:
         url = urlsplit(settings.jwks_url)
         if url.scheme != "https" and not (url.scheme == "http" and is_loopback(url.hostname or "")):
             yield f"{_named('jwks_url')} must be an https address."
+
+
+def has_extra(extra: Extra) -> bool:
+    return all(find_spec(module) for module in _EXTRAS[extra][1])
+
+
+def require_extra(extra: Extra) -> None:
+    if not has_extra(extra):
+        raise StartupError(
+            f"{_EXTRAS[extra][0]} needs the {extra} extra. "
+            f'In your clone of Toolwire, run: pip install ".[{extra}]"'
+        )

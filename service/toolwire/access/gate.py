@@ -12,7 +12,7 @@ from toolwire.access.identity import ANONYMOUS, Authenticator, Peer, Principal
 from toolwire.access.keys import ApiKeys
 from toolwire.errors import Code, Failure, StartupError
 from toolwire.settings import Settings, is_loopback
-from toolwire.telemetry.logs import conceal, logger
+from toolwire.telemetry.logs import concealing, logger
 
 _AUTHENTICATOR_SECONDS = 10
 _MAX_CALLERS = 10_000
@@ -81,7 +81,7 @@ class Gate:
         self, authenticator: Authenticator, metadata: Mapping[str, str], peer: Peer
     ) -> Principal | None:
         answer: object
-        try:
+        with concealing(Code.INTERNAL, "The app's authenticator failed."):
             async with asyncio.timeout(_AUTHENTICATOR_SECONDS):
                 if inspect.iscoroutinefunction(authenticator):
                     answer = authenticator(metadata, peer)
@@ -93,10 +93,6 @@ class Gate:
             if not isinstance(principal, Principal | None):
                 raise TypeError(f"It returned a {type(principal).__name__}, not a Principal.")
             return principal
-        except Failure:
-            raise
-        except Exception as error:
-            raise conceal(error, Code.INTERNAL, "The app's authenticator failed.") from error
 
     def close(self) -> None:
         self._pool.shutdown(wait=False)

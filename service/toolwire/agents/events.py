@@ -5,7 +5,7 @@ The events have the names and fields of protos/toolwire/v1/events.proto.
 
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Protocol
@@ -154,24 +154,33 @@ class Backlog(deque[Timed]):
 
 
 class Reporter:
-    """Keeps a run's promises to its reader: each call that starts ends, and one event is last."""
+    """Keeps a run's promises: each call starts and ends once, and one event is last."""
 
-    def __init__(self, log: EventLog, open_calls: Mapping[str, str] = {}) -> None:
-        """`open_calls` has the tool's name for each call that the log already shows as started."""
+    def __init__(self, log: EventLog, earlier: Iterable[Event] = ()) -> None:
+        """`earlier` are the events that an interrupted go at the run has already logged."""
         self._log = log
-        self._open_calls = dict(open_calls)
+        self._open_calls: dict[str, str] = {}
+        self._ended_calls: set[str] = set()
         self._has_ended = False
+        for event in earlier:
+            self._is_news(event)
 
     def put(self, event: Event) -> None:
+        if self._is_news(event) and not self._has_ended:
+            self._log.put(event)
+
+    def _is_news(self, event: Event) -> bool:
         match event:
             case ToolCallStarted(call_id, name):
+                if call_id in self._open_calls or call_id in self._ended_calls:
+                    return False
                 self._open_calls[call_id] = name
+            case ToolCallProgress(call_id):
+                return call_id in self._open_calls
             case ToolCallCompleted(call_id) | ToolCallFailed(call_id):
-                self._open_calls.pop(call_id, None)
-            case ToolCallProgress(call_id) if call_id not in self._open_calls:
-                return
-        if not self._has_ended:
-            self._log.put(event)
+                self._ended_calls.add(call_id)
+                return self._open_calls.pop(call_id, None) is not None
+        return True
 
     async def emit(self, event: Event) -> None:
         """Puts the event, and waits if the reader is far behind."""

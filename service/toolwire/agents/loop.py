@@ -2,7 +2,8 @@
 
 import asyncio
 import itertools
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -23,14 +24,8 @@ from toolwire.agents.run import Run, crash_message
 from toolwire.agents.transcript import Transcript
 from toolwire.errors import Code, Failure
 from toolwire.models import AssistantMessage, ToolCall
-from toolwire.telemetry.logs import conceal, concealing
-from toolwire.telemetry.spans import (
-    Attributes,
-    Operation,
-    current_run_id,
-    current_trace_id,
-    run_duration,
-)
+from toolwire.telemetry import spans
+from toolwire.telemetry.logs import concealing
 from toolwire.tooling.call import Call, JsonArguments, Result, Sink
 from toolwire.tooling.definition import name_key
 
@@ -50,23 +45,28 @@ class Steps(Protocol):
 
 async def drive(run: Run, steps: Steps) -> None:
     """Takes a run to its one final event, unless it is cancelled or `Interrupted`."""
-    current_run_id.set(run.run_id)
+    spans.current_run_id.set(run.run_id)
     transcript = Transcript(run.history, run.agent.options.max_tool_result_bytes)
     last: RunCompleted | RunFailed
     try:
-        with _AgentOperation(run) as operation:
-            run.events.put(RunStarted(run.agent.name, current_trace_id()))
-            try:
-                operation.record_model()
-                last = await steps.play(Loop(run, transcript, steps).run)
-            except Failure as failure:
-                raise run.stopper.reason or failure from failure.__cause__
-            except Exception as error:
-                raise conceal(error, Code.INTERNAL, crash_message()) from error
+        # Once for the span to see a `Failure`, and once because the span itself may raise.
+        with _as_failure(run), _AgentOperation(run) as operation, _as_failure(run):
+            run.events.put(RunStarted(run.agent.name, spans.current_trace_id()))
+            operation.record_model()
+            last = await steps.play(Loop(run, transcript, steps).run)
     except Failure as failure:
         transcript.close()
         last = RunFailed(failure, run.budget.spent.usage, transcript.added)
     await run.events.end(last)
+
+
+@contextmanager
+def _as_failure(run: Run) -> Iterator[None]:
+    try:
+        with concealing(Code.INTERNAL, crash_message()):
+            yield
+    except Failure as failure:
+        raise run.stopper.reason or failure from failure.__cause__
 
 
 class Loop:
@@ -89,7 +89,7 @@ class Loop:
                 transcript.end_turn()
                 continue
 
-            with concealing(Code.INTERNAL, crash_message()):
+            with concealing(Code.INTERNAL, crash_message(), BaseException):
                 output = agent.output.validate(reply.text) if agent.output else ""
             if not isinstance(output, Failure):
                 transcript.reserve(output)
@@ -148,19 +148,19 @@ class _ProgressEvents(Sink):
         self.events.put(ToolCallProgress(self.call_id, message, fraction))
 
 
-class _AgentOperation(Operation):
+class _AgentOperation(spans.Operation):
     def __init__(self, run: Run) -> None:
-        attributes: Attributes = {
+        attributes: spans.Attributes = {
             "gen_ai.operation.name": "invoke_agent",
             "gen_ai.agent.name": run.agent.name,
         }
-        super().__init__(f"invoke_agent {run.agent.name}", attributes)
-        self.measure(run_duration, attributes)
+        name = f"invoke_agent {run.agent.name}"
+        super().__init__(name, attributes, spans.run_duration, attributes)
         self._run = run
 
     def record_model(self) -> None:
         """Apart from the constructor, because it runs a user's code, and so may fail the run."""
-        with concealing(Code.INTERNAL, crash_message()):
+        with concealing(Code.INTERNAL, crash_message(), BaseException):
             model = self._run.agent.model
             self.label("gen_ai.provider.name", str(model_attributes(model)["gen_ai.provider.name"]))
             self.label("gen_ai.request.model", model.name)

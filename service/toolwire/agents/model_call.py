@@ -29,14 +29,8 @@ from toolwire.models import (
 )
 from toolwire.models.protocol import count
 from toolwire.settings import RESPONSE_BYTES
-from toolwire.telemetry.logs import conceal, logger
-from toolwire.telemetry.spans import (
-    Attributes,
-    Operation,
-    chat_duration,
-    current_run_id,
-    token_usage,
-)
+from toolwire.telemetry import spans
+from toolwire.telemetry.logs import concealing, logger
 from toolwire.text import well_formed
 from toolwire.tooling.definition import visible_tools
 
@@ -103,7 +97,8 @@ async def _attempt(model: Model, request: ModelRequest, events: Reporter) -> Mod
         operation.record_text()
         await events.emit(AssistantDelta(text))
 
-    with _ChatOperation(model, request) as operation:
+    crash = f"The model failed unexpectedly in run {spans.current_run_id.get()}."
+    with _ChatOperation(model, request) as operation, concealing(Code.MODEL_FAILED, crash):
         try:
             reply = await model.respond(request, on_text)
             reply = replace(reply, message=_sendable(reply.message), usage=_whole(reply.usage))
@@ -111,11 +106,6 @@ async def _attempt(model: Model, request: ModelRequest, events: Reporter) -> Mod
         except ModelError as error:
             error.usage = _whole(error.usage)
             raise
-        except Failure:
-            raise
-        except Exception as error:
-            message = f"The model failed unexpectedly in run {current_run_id.get()}."
-            raise conceal(error, Code.MODEL_FAILED, message) from error
     return reply
 
 
@@ -143,12 +133,14 @@ def _whole(usage: Usage) -> Usage:
     return Usage(*map(count, (usage.input_tokens, usage.output_tokens, usage.cached_input_tokens)))
 
 
-class _ChatOperation(Operation):
+class _ChatOperation(spans.Operation):
     def __init__(self, model: Model, request: ModelRequest) -> None:
         attributes = {"gen_ai.operation.name": "chat", **model_attributes(model)}
-        super().__init__(f"chat {model.name}", attributes, SpanKind.CLIENT)
-        self._model_labels = {name: attributes[name] for name in _CHAT_LABELS if name in attributes}
-        self.measure(chat_duration, self._model_labels)
+        labels = {name: attributes[name] for name in _CHAT_LABELS if name in attributes}
+        super().__init__(
+            f"chat {model.name}", attributes, spans.chat_duration, labels, SpanKind.CLIENT
+        )
+        self._model_labels = labels
         self._waiting_since: float | None = time.monotonic()
         if self.records_content:
             tools = [
@@ -170,7 +162,7 @@ class _ChatOperation(Operation):
             self.span.set_attribute("gen_ai.response.time_to_first_chunk", waited)
 
     def record_reply(self, reply: ModelReply) -> None:
-        known: Attributes = {
+        known: spans.Attributes = {
             "gen_ai.response.id": reply.response_id,
             "gen_ai.response.model": reply.response_model,
             "gen_ai.response.finish_reasons": [reply.finish_reason] if reply.finish_reason else [],
@@ -190,18 +182,18 @@ class _ChatOperation(Operation):
         if attributes := usage_attributes(usage):
             self.span.set_attributes(attributes)
             for kind, tokens in (("input", usage.input_tokens), ("output", usage.output_tokens)):
-                token_usage.record(tokens, self._model_labels | {"gen_ai.token.type": kind})
+                spans.token_usage.record(tokens, self._model_labels | {"gen_ai.token.type": kind})
 
     def _record(self, name: str, content: object) -> None:
         self.span.set_attribute(f"gen_ai.{name}", json.dumps(content, ensure_ascii=False))
 
 
-def model_attributes(model: Model) -> Attributes:
+def model_attributes(model: Model) -> spans.Attributes:
     # An override may leave out the standard keys.
     return Model.span_attributes(model) | model.span_attributes()
 
 
-def usage_attributes(usage: Usage) -> Attributes:
+def usage_attributes(usage: Usage) -> spans.Attributes:
     if usage == Usage():  # The provider did not say.
         return {}
     return {

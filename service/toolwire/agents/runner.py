@@ -25,7 +25,7 @@ from toolwire.agents.model_call import ModelTurn
 from toolwire.agents.run import Run, Stopper
 from toolwire.agents.transcript import check_history
 from toolwire.errors import Code, Failure
-from toolwire.injection.scopes import Services, ThreadPool
+from toolwire.injection.scopes import Scope, ThreadPool
 from toolwire.models import Message
 from toolwire.settings import Settings
 from toolwire.text import listing, quote
@@ -44,7 +44,7 @@ class Runner:
         self,
         agents: Mapping[str, AgentDefinition],
         invoker: Invoker,
-        services: Services,
+        services: Scope,
         settings: Settings,
         declared: Mapping[Agent, AgentDefinition],
     ) -> None:
@@ -75,7 +75,7 @@ class Runner:
         return agent
 
     async def instructions_of(self, agent: AgentDefinition, principal: Principal) -> str:
-        async with self._services.call_scope(self._pool, {Principal: principal}) as scope:
+        async with self._services.for_call(self._pool, {Principal: principal}) as scope:
             instructions = await scope.build(agent.instructions)
         return str(instructions)
 

@@ -1,7 +1,7 @@
 """What every request goes through, whichever front it came to."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable
+from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from typing import Any
 
@@ -10,7 +10,7 @@ from toolwire.api.methods import method_table
 from toolwire.contract.model import Contract
 from toolwire.errors import Code, Failure
 from toolwire.runtime import Runtime
-from toolwire.telemetry.logs import conceal
+from toolwire.telemetry.logs import concealing
 from toolwire.telemetry.spans import set_tenant
 from toolwire.tooling.call import Caller
 
@@ -26,35 +26,23 @@ class Api:
 
     async def dispatch(self, method: Method[Any, Any], exchange: Exchange) -> None:
         """Answers through the exchange. Raises only `Failure`, or the front's own cancellation."""
-        gate = self.runtime.gate
-        with exchange.span(method.name):
-            try:
-                principal = exchange.principal or await gate.authenticate(
-                    exchange.metadata, exchange.peer
-                )
-                set_tenant(principal.tenant)
-                gate.rate.admit(principal)
-                request = await exchange.read(method.request_type)
-                if method.count_calls:
-                    gate.rate.charge(principal, max(method.count_calls(request) - 1, 0))
-                key = exchange.metadata.get("idempotency-key", "")
-                caller = Caller(
-                    principal=principal, deadline=exchange.deadline, idempotency_key=key
-                )
-                with self.traffic:
-                    await _deliver(method.handler(request, caller), exchange)
-            except Failure:
-                raise
-            except Exception as error:
-                raise conceal(error, Code.INTERNAL, f"{method.name} failed.") from error
-
-
-async def _deliver(answer: Awaitable[Any] | AsyncGenerator[Any, None], exchange: Exchange) -> None:
-    if isinstance(answer, AsyncGenerator):
-        async with aclosing(answer):
-            await exchange.stream(answer)
-    else:
-        await exchange.send(await answer)
+        gate, metadata = self.runtime.gate, exchange.metadata
+        with exchange.span(method.name), concealing(Code.INTERNAL, f"{method.name} failed."):
+            principal = exchange.principal or await gate.authenticate(metadata, exchange.peer)
+            set_tenant(principal.tenant)
+            gate.rate.admit(principal)
+            request = await exchange.read(method.request_type)
+            if method.count_calls:
+                gate.rate.charge(principal, max(method.count_calls(request) - 1, 0))
+            key = metadata.get("idempotency-key", "")
+            caller = Caller(principal=principal, deadline=exchange.deadline, idempotency_key=key)
+            with self.traffic:
+                answer = method.handler(request, caller)
+                if isinstance(answer, AsyncGenerator):
+                    async with aclosing(answer):
+                        await exchange.stream(answer)
+                else:
+                    await exchange.send(await answer)
 
 
 class Traffic:

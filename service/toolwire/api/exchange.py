@@ -19,14 +19,21 @@ from toolwire.tooling.call import Caller
 RequestT = TypeVar("RequestT")
 ResponseT = TypeVar("ResponseT")
 
-# The statuses that the conventions count as the server's own errors.
-_SERVER_FAULTS = {
-    "UNKNOWN",
-    "DEADLINE_EXCEEDED",
-    "UNIMPLEMENTED",
-    "INTERNAL",
-    "UNAVAILABLE",
-    "DATA_LOSS",
+# Any other is 500. From 500 up, OpenTelemetry's conventions count it as the server's own error.
+HTTP_STATUS: dict[str, int] = {
+    "INVALID_ARGUMENT": 400,
+    "FAILED_PRECONDITION": 400,
+    "OUT_OF_RANGE": 400,
+    "UNAUTHENTICATED": 401,
+    "PERMISSION_DENIED": 403,
+    "NOT_FOUND": 404,
+    "ALREADY_EXISTS": 409,
+    "ABORTED": 409,
+    "RESOURCE_EXHAUSTED": 429,
+    "CANCELLED": 499,
+    "UNIMPLEMENTED": 501,
+    "UNAVAILABLE": 503,
+    "DEADLINE_EXCEEDED": 504,
 }
 
 
@@ -61,7 +68,7 @@ class Exchange(ABC):
 
     @abstractmethod
     async def send(self, response: Any) -> None:
-        """Takes the one response, or the next of a stream."""
+        """Takes the one response, or by default the next of a stream."""
 
     async def stream(self, responses: AsyncIterator[Any]) -> None:
         async for response in responses:
@@ -71,8 +78,8 @@ class Exchange(ABC):
 class _RpcOperation(Operation):
     def __init__(self, method: str, exchange: Exchange) -> None:
         attributes: Attributes = {"rpc.system.name": "grpc", "rpc.method": method}
-        super().__init__(method, attributes, SpanKind.SERVER, propagate.extract(exchange.metadata))
-        self.measure(rpc_duration, attributes)
+        parent = propagate.extract(exchange.metadata)
+        super().__init__(method, attributes, rpc_duration, attributes, SpanKind.SERVER, parent)
         self._deadline = exchange.deadline
 
     def finish(self, error: BaseException | None) -> None:
@@ -84,6 +91,6 @@ class _RpcOperation(Operation):
             expired = time.monotonic() > self._deadline - 0.02
             status = "DEADLINE_EXCEEDED" if expired else "CANCELLED"
         self.label("rpc.status_code", status)
-        if status in _SERVER_FAULTS:
+        if error and HTTP_STATUS.get(status, 500) >= 500:
             super().finish(error)
             self.label("error.type", status)

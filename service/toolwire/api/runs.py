@@ -3,27 +3,11 @@
 import math
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from toolwire.agents.definition import AgentDefinition
-from toolwire.api.wire import (
-    event_to_wire,
-    history_from_wire,
-    limits_from_wire,
-    page,
-    page_by_name,
-    page_size,
-    page_start,
-    to_wire,
-)
-from toolwire.durable.storage.records import (
-    Answer,
-    ClientTool,
-    RunFilter,
-    RunRequest,
-    RunSummary,
-    State,
-)
+from toolwire.api import wire
+from toolwire.durable.storage import records
 from toolwire.errors import Code, Failure, ToolError
 from toolwire.runtime import Runtime
 from toolwire.text import to_json
@@ -34,14 +18,7 @@ from toolwire_client import v1
 if TYPE_CHECKING:
     from toolwire.durable.runs import DurableRuns
 
-_STATES: dict[int, State | None] = {
-    v1.RunState.RUN_STATE_UNSPECIFIED: None,
-    v1.RunState.RUN_STATE_RUNNING: "running",
-    v1.RunState.RUN_STATE_WAITING: "waiting",
-    v1.RunState.RUN_STATE_COMPLETED: "completed",
-    v1.RunState.RUN_STATE_FAILED: "failed",
-    v1.RunState.RUN_STATE_CANCELLED: "cancelled",
-}
+_STATES = {v1.RunState.Value(f"RUN_STATE_{s.upper()}"): s for s in get_args(records.State)}
 
 
 class AgentService:
@@ -62,17 +39,18 @@ class AgentService:
             )
 
         visible = self._runtime.runner.visible(caller.principal)
-        agents, token = page_by_name(visible, describe, request)
+        agents, token = wire.page_by_name(visible, describe, request)
         return v1.ListAgentsResponse(agents=agents, next_page_token=token)
 
     async def run_agent(
         self, request: v1.RunAgentRequest, caller: Caller
     ) -> AsyncGenerator[v1.RunEvent, None]:
-        history, limits = history_from_wire(request.history), limits_from_wire(request.limits)
+        history = wire.history_from_wire(request.history)
+        limits = wire.limits_from_wire(request.limits)
         starting = self._runtime.runner.run(request.agent, request.input, history, limits, caller)
         with starting as events:
             async for event in events:
-                yield event_to_wire(event)
+                yield wire.event_to_wire(event)
 
 
 class RunService:
@@ -90,16 +68,16 @@ class RunService:
         return self._runtime.durable
 
     async def start_run(self, request: v1.StartRunRequest, caller: Caller) -> v1.Run:
-        asked = RunRequest(
+        asked = records.RunRequest(
             agent=request.agent,
             input=request.input,
             conversation_id=request.conversation_id,
             request_id=request.request_id,
             client_tools=tuple(
-                ClientTool(tool.name, tool.description, tool.input_schema_json)
+                records.ClientTool(tool.name, tool.description, tool.input_schema_json)
                 for tool in request.client_tools
             ),
-            limits=limits_from_wire(request.limits),
+            limits=wire.limits_from_wire(request.limits),
         )
         return _run_to_wire(await self._runs.start(asked, caller.principal))
 
@@ -109,24 +87,25 @@ class RunService:
         events = self._runs.watch(request.run_id, request.after_sequence, caller.principal)
         async with aclosing(events):
             async for event in events:
-                yield event_to_wire(event)
+                yield wire.event_to_wire(event)
 
     async def get_run(self, request: v1.GetRunRequest, caller: Caller) -> v1.Run:
         return _run_to_wire(await self._runs.get(request.run_id, caller.principal))
 
     async def list_runs(self, request: v1.ListRunsRequest, caller: Caller) -> v1.ListRunsResponse:
-        if request.state not in _STATES:
+        if request.state and request.state not in _STATES:
             raise Failure(Code.INVALID_REQUEST, "state is not one that this server knows.")
-        wanted = RunFilter(
-            state=_STATES[request.state],
+        wanted = records.RunFilter(
+            state=_STATES.get(request.state),
             agent=request.agent,
             conversation_id=request.conversation_id,
             resolvable=request.resolvable,
         )
-        size, start = page_size(request), page_start(request, r"([0-9]+\.[0-9]+) (\w+)")
+        size, start = wire.page_size(request), wire.page_start(request, r"([0-9]+\.[0-9]+) (\w+)")
         after = (float(start[1]), start[2]) if start else (math.inf, "")
         found = await self._runs.page(wanted, after, size + 1, caller.principal)
-        runs, token = page(((f"{at!r} {id}", _run_to_wire(run)) for run, (at, id) in found), size)
+        entries = ((f"{at!r} {id}", _run_to_wire(run)) for run, (at, id) in found)
+        runs, token = wire.page(entries, size)
         return v1.ListRunsResponse(runs=runs, next_page_token=token)
 
     async def cancel_run(self, request: v1.CancelRunRequest, caller: Caller) -> v1.Run:
@@ -140,11 +119,11 @@ class RunService:
     async def get_conversation(
         self, request: v1.GetConversationRequest, caller: Caller
     ) -> v1.Conversation:
-        found = await self._runs.conversation(request.conversation_id, caller.principal)
+        messages, active = await self._runs.conversation(request.conversation_id, caller.principal)
         return v1.Conversation(
-            conversation_id=found.conversation_id,
-            messages=to_wire(found.messages),
-            active_run=_run_to_wire(found.active_run) if found.active_run else None,
+            conversation_id=request.conversation_id,
+            messages=wire.to_wire(messages),
+            active_run=_run_to_wire(active) if active else None,
         )
 
     async def delete_conversation(
@@ -154,23 +133,24 @@ class RunService:
         return v1.DeleteConversationResponse()
 
 
-def _run_to_wire(run: RunSummary) -> v1.Run:
-    return v1.Run(**to_wire(run) | {"state": f"RUN_STATE_{run.state.upper()}"})
+def _run_to_wire(run: records.RunSummary) -> v1.Run:
+    return v1.Run(**wire.to_wire(run) | {"state": f"RUN_STATE_{run.state.upper()}"})
 
 
-def _answer(request: v1.ResolveToolCallRequest) -> Answer:
+def _answer(request: v1.ResolveToolCallRequest) -> records.Answer:
     match request.WhichOneof("resolution"):
         case "approve":
-            return Answer("DECISION_APPROVED", None)
+            return records.Answer("DECISION_APPROVED", None)
         case "deny":
             message = f"The call was denied, so nothing ran. {request.deny.message}".strip()
-            return Answer("DECISION_DENIED", Failure(Code.TOOL_CALL_DENIED, message))
+            return records.Answer("DECISION_DENIED", Failure(Code.TOOL_CALL_DENIED, message))
         case "output_json":
-            return Answer("DECISION_ANSWERED", request.output_json)
+            return records.Answer("DECISION_ANSWERED", request.output_json)
         case "error":
             message = request.error.message or "The tool failed."
             try:
-                return Answer("DECISION_ANSWERED", ToolError(message, request.error.reason or None))
-            except ValueError as error:
-                raise Failure(Code.INVALID_REQUEST, f"error.{error}") from None
+                error = ToolError(message, request.error.reason or None)
+            except ValueError as fault:
+                raise Failure(Code.INVALID_REQUEST, f"error.{fault}") from None
+            return records.Answer("DECISION_ANSWERED", error)
     raise Failure(Code.INVALID_REQUEST, "Set one of approve, deny, output_json and error.")

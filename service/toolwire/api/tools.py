@@ -117,29 +117,27 @@ def typed_method(
     response_type = message_factory.GetMessageClass(descriptor.output_type)
 
     async def handle(request: Message, caller: Caller) -> Message:
-        arguments, sink = _TypedArguments(request, decode), _TypedResponse(response_type(), encode)
+        typed, key = _TypedCall(request, response_type(), decode, encode), caller.idempotency_key
         await runtime.invoker.invoke(
-            Call(tool_name, arguments, caller, idempotency_key=caller.idempotency_key, sink=sink)
+            Call(tool_name, typed, caller, idempotency_key=key, sink=typed)
         )
-        return sink.response
+        return typed.response
 
     request_type = message_factory.GetMessageClass(descriptor.input_type)
     return Method(f"{service.full_name}/{form.name}", request_type, handle)
 
 
 @dataclass
-class _TypedArguments:
+class _TypedCall(Sink):
+    """Both ends of a call in protobuf: its `Arguments`, and the sink that fills its response."""
+
     request: Message
+    response: Message
     decode: Callable[[Message], str]
+    encode: Callable[[Message, str], None]
 
     def as_json(self) -> str:
         return self.decode(self.request)
-
-
-@dataclass
-class _TypedResponse(Sink):
-    response: Message
-    encode: Callable[[Message, str], None]
 
     def result(self, result: Result) -> None:
         self.encode(self.response, result.json)

@@ -92,7 +92,7 @@ def dev(
     ] = None,
 ) -> None:
     """Serve an app with Studio, and restart it when its source changes."""
-    from toolwire.extras import has_extra, require_extra
+    from toolwire.settings import has_extra, require_extra
 
     require_extra("web")
     from toolwire.cli.reloading import free_port, say, serve_and_reload
@@ -126,9 +126,8 @@ def mcp(
     from toolwire.app import define_app
     from toolwire.cli.loading import load_app
     from toolwire.cli.process import run_process
-    from toolwire.extras import require_extra
     from toolwire.runtime import Runtime
-    from toolwire.settings import load_settings
+    from toolwire.settings import load_settings, require_extra
     from toolwire.telemetry import export
 
     require_extra("mcp")

@@ -15,23 +15,23 @@ from toolwire.access.identity import Principal
 from toolwire.agents.events import RunEvent
 from toolwire.agents.runner import Runner
 from toolwire.durable.execution.replica import Replica
-from toolwire.durable.execution.waits import AnyObject
+from toolwire.durable.execution.steps import AnyObject
 from toolwire.durable.storage import codec
 from toolwire.durable.storage.database import Database, Topic, parse_url
 from toolwire.durable.storage.records import (
     Answer,
     Assignment,
     ClientTool,
-    Conversation,
     RunFilter,
     RunRequest,
     RunSummary,
 )
 from toolwire.durable.storage.store import Store
 from toolwire.errors import Code, Failure, invalid_field
+from toolwire.models import Message
 from toolwire.schema import json_text
 from toolwire.settings import RESPONSE_BYTES
-from toolwire.telemetry.logs import conceal
+from toolwire.telemetry.logs import concealing
 from toolwire.telemetry.spans import current_trace_id
 from toolwire.text import quote
 from toolwire.tooling.definition import Toolbox, name_key, name_problem
@@ -141,7 +141,9 @@ class DurableRuns:
         answer = replace(answer, decided_by=principal.subject)
         return await self._write(principal, Store.resolve, run_id, call_id, answer)
 
-    async def conversation(self, conversation_id: str, principal: Principal) -> Conversation:
+    async def conversation(
+        self, conversation_id: str, principal: Principal
+    ) -> tuple[tuple[Message, ...], RunSummary | None]:
         _check_id("conversation_id", conversation_id)
         return await self._read(principal, Store.conversation, conversation_id)
 
@@ -215,11 +217,9 @@ def _fingerprint(request: RunRequest) -> str:
 
 def _storable(principal: Principal) -> Principal:
     """The principal with its claims as JSON, less those that are named like credentials."""
-    try:
+    problem = "The app's authenticator gave a claim that cannot be stored as JSON."
+    with concealing(Code.INTERNAL, problem):
         claims = _CLAIMS.dump_python(_without_secrets(principal.claims), mode="json")
-    except ValueError as error:
-        message = "The app's authenticator gave a claim that cannot be stored as JSON."
-        raise conceal(error, Code.INTERNAL, message) from error
     return replace(principal, claims=claims)
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from datetime import timedelta
 from typing import Any
@@ -22,7 +22,7 @@ from toolwire.api.dispatch import Api
 from toolwire.api.exchange import Exchange, Method
 from toolwire.api.wire import parse
 from toolwire.errors import Failure, StartupError
-from toolwire.settings import Settings, address_of, tls_context
+from toolwire.settings import Settings, address_of
 from toolwire.text import shorten
 from toolwire.tooling.call import Caller
 
@@ -40,9 +40,8 @@ _REFLECTION = ("grpc.reflection.v1.ServerReflection", "grpc.reflection.v1alpha.S
 class GrpcFront:
     """In grpc.health.v1, "liveness" always serves, and every other name reports readiness."""
 
-    def __init__(self, api: Api, credentials: grpc.ServerCredentials | None) -> None:
+    def __init__(self, api: Api) -> None:
         self._settings = api.runtime.settings
-        self._credentials = credentials
         self._health = health.aio.HealthServicer()
         self._health_names = ["", "readiness", *(service.full_name for service in api.services)]
         self._ready: bool | None = None
@@ -73,7 +72,7 @@ class GrpcFront:
 
     async def start(self) -> int:
         """Returns the port, which the system picks if the setting is 0."""
-        return await self._listen(self.server, self._settings.port, self._credentials)
+        return await self._listen(self.server, self._settings.port, _credentials(self._settings))
 
     @asynccontextmanager
     async def serving_probes(self, port: int) -> AsyncIterator[int]:
@@ -121,11 +120,10 @@ def _new_server(settings: Settings) -> grpc.aio.Server:
     return grpc.aio.server(options=list(options.items()))
 
 
-def credentials_for(settings: Settings) -> grpc.ServerCredentials | None:
+def _credentials(settings: Settings) -> grpc.ServerCredentials | None:
     cert, key, client_ca = settings.tls_cert, settings.tls_key, settings.tls_client_ca
     if not (cert and key):
         return None
-    tls_context(settings)  # gRPC would report a bad file only as a failure to bind.
     return grpc.ssl_server_credentials(
         [(key.read_bytes(), cert.read_bytes())],
         root_certificates=client_ca.read_bytes() if client_ca else None,
@@ -136,29 +134,27 @@ def credentials_for(settings: Settings) -> grpc.ServerCredentials | None:
 def _rpc_handler(
     api: Api, method: Method[Any, Any], descriptor: MethodDescriptor
 ) -> "grpc.RpcMethodHandler[Any, Any]":
-    async def unary(data: bytes, context: Context) -> bytes | None:
-        exchange = _UnaryExchange(data, context)
+    async def serve(data: bytes, context: Context) -> bytes | None:
+        exchange = _GrpcExchange(data, context)
         await exchange.serve(api, method)
         return exchange.response
 
-    async def streaming(data: bytes, context: Context) -> None:
-        await _StreamingExchange(data, context).serve(api, method)
-
     # Only reflection is two-way. Clients leave it open, so each message is a request of its own.
-    async def two_way(stream: AsyncIterator[bytes], context: Context) -> None:
+    async def serve_each(stream: AsyncIterator[bytes], context: Context) -> None:
         async for data in stream:
-            if not await _StreamingExchange(data, context).serve(api, method):
+            if not await _GrpcExchange(data, context).serve(api, method):
                 return
 
     if descriptor.client_streaming:
-        return grpc.stream_stream_rpc_method_handler(two_way)
+        return grpc.stream_stream_rpc_method_handler(serve_each)
     if descriptor.server_streaming:
-        return grpc.unary_stream_rpc_method_handler(streaming)
-    return grpc.unary_unary_rpc_method_handler(unary)
+        return grpc.unary_stream_rpc_method_handler(serve)
+    return grpc.unary_unary_rpc_method_handler(serve)
 
 
 class _GrpcExchange(Exchange):
     def __init__(self, data: bytes, context: Context) -> None:
+        self.response: bytes | None = None
         self._data = data
         self._context = context
         pairs = context.invocation_metadata() or ()
@@ -190,21 +186,16 @@ class _GrpcExchange(Exchange):
     async def read(self, request_type: type[Message]) -> Message:
         return parse(request_type, self._data)
 
-
-class _UnaryExchange(_GrpcExchange):
-    response: bytes | None = None
-
     async def send(self, response: Message) -> None:
         self.response = response.SerializeToString()
 
-
-class _StreamingExchange(_GrpcExchange):
-    async def send(self, response: Message) -> None:
-        try:
-            await self._context.write(response.SerializeToString())
-        except (grpc.aio.BaseError, asyncio.InvalidStateError):
-            # The caller left during the write, a moment before gRPC would cancel this task.
-            raise asyncio.CancelledError from None
+    async def stream(self, responses: AsyncIterator[Message]) -> None:
+        async for response in responses:
+            try:
+                await self._context.write(response.SerializeToString())
+            except (grpc.aio.BaseError, asyncio.InvalidStateError):
+                # The caller left during the write, a moment before gRPC would cancel this task.
+                raise asyncio.CancelledError from None
 
 
 def _to_status(failure: Failure) -> grpc.Status:
@@ -251,12 +242,12 @@ def _reflection_table(
         [*_REFLECTION, *(service.full_name for service in services)], pool
     )
 
-    async def answer(request: Message, caller: Caller) -> Any:
+    async def answer(request: Message, caller: Caller) -> AsyncGenerator[Message, None]:
         async def only() -> AsyncIterator[Message]:
             yield request
 
-        [response] = [each async for each in servicer.ServerReflectionInfo(only(), None)]
-        return response
+        async for response in servicer.ServerReflectionInfo(only(), None):
+            yield response
 
     # The two versions' messages are the same bytes.
     names = [f"{version}/ServerReflectionInfo" for version in _REFLECTION]

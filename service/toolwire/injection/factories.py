@@ -25,6 +25,7 @@ from toolwire.errors import Problems, StartupError
 T = TypeVar("T")
 ScopeName = Literal["app", "call"]
 
+_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 _INJECTED = object()
 
 Inject: TypeAlias = Annotated[T, _INJECTED]
@@ -140,9 +141,6 @@ def _how_to_call(source: Callable[..., Any]) -> tuple[Callable[..., Any], Any]:
         return source, "blocking"
     has_code = (source.__new__, source.__init__) != (object.__new__, object.__init__)
     return source, "constructor" if has_code else "instant"
-
-
-_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
 def label(thing: object) -> str:

@@ -6,14 +6,9 @@ Blocking code runs off the event loop, on a thread that its scope holds.
 import asyncio
 import contextvars
 import inspect
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import (
-    AbstractAsyncContextManager,
-    AbstractContextManager,
-    asynccontextmanager,
-    closing,
-)
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from functools import partial
 from types import TracebackType
 from typing import Any, Self
@@ -110,13 +105,11 @@ def _capture(function: Callable[[], Any]) -> tuple[Any, BaseException | None]:
 class Scope:
     """The lifetime of some services: one call, or the whole app."""
 
-    def __init__(
-        self, graph: Graph, pool: ThreadPool, given: Mapping[Any, Any], outer: "Scope | None"
-    ) -> None:
+    def __init__(self, graph: Graph, pool: ThreadPool, outer: "Scope | None" = None) -> None:
         self.closing = False
         self._graph = graph
         self._outer = outer
-        self._services = dict(given)
+        self._services: dict[Any, Any] = {}
         self._teardowns: list[Teardown] = []
         self._thread = _ThreadHold(pool)
         self._keeps_thread = False
@@ -144,11 +137,34 @@ class Scope:
         if failure is not None and failure is not error:
             raise failure
 
-    async def get(self, key: Any) -> Any:
+    def for_call(self, pool: ThreadPool, given: Mapping[Any, Any]) -> "Scope":
+        scope = Scope(self._graph, pool, self)
+        scope._services |= given
+        return scope
+
+    async def start_app(self, given: Mapping[Any, Any]) -> None:
+        """Builds the app-scoped services, or raises a StartupError for all that fail."""
+        self._services |= given
+        problems = Problems()
+        failed: set[Any] = set()
+        for factory in self._graph.in_build_order():
+            if any(need.type in failed for need in factory.needs):
+                failed.add(factory.provides)
+            elif factory.scope == "app":
+                try:
+                    await self._get(factory.provides)
+                except Exception as error:
+                    logger.debug("%s failed.", factory.name, exc_info=True)
+                    cause = f"{factory.name} failed: {type(error).__name__}: {error}"
+                    problems.add(str(error) if isinstance(error, StartupError) else cause)
+                    failed.add(factory.provides)
+        problems.raise_if_any()
+
+    async def _get(self, key: Any) -> Any:
         """Needs no lock: the app's services are built at start-up, and a call's one at a time."""
         if key not in self._services:
             if self._outer and self._graph.scope_of(key) == "app":
-                return await self._outer.get(key)
+                return await self._outer._get(key)
             self._services[key] = await self.build(self._graph.factories[key])
         return self._services[key]
 
@@ -157,7 +173,7 @@ class Scope:
         arguments = dict(arguments)
         for need in factory.needs:
             if self._graph.supplies(need):
-                arguments[need.parameter] = await self.get(need.type)
+                arguments[need.parameter] = await self._get(need.type)
         make = partial(factory.make, **arguments)
         match factory.kind:
             case "instant":
@@ -199,38 +215,3 @@ class Scope:
             return value
 
         return await self._thread.run(enter, context)
-
-
-class Services:
-    """A checked graph, in use."""
-
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
-        self._app_scope: Scope | None = None
-
-    def call_scope(self, pool: ThreadPool, given: Mapping[Any, Any]) -> Scope:
-        return Scope(self._graph, pool, given, self._app_scope)
-
-    @asynccontextmanager
-    async def app_scope(self, given: Mapping[Any, Any]) -> AsyncIterator[None]:
-        """Builds the app-scoped services, or raises a StartupError for all that fail."""
-        with closing(ThreadPool("app", 1)) as pool:
-            async with Scope(self._graph, pool, given, None) as self._app_scope:
-                await self._build_all(self._app_scope)
-                yield
-
-    async def _build_all(self, scope: Scope) -> None:
-        problems = Problems()
-        failed: set[Any] = set()
-        for factory in self._graph.in_build_order():
-            if any(need.type in failed for need in factory.needs):
-                failed.add(factory.provides)
-            elif factory.scope == "app":
-                try:
-                    await scope.get(factory.provides)
-                except Exception as error:
-                    logger.debug("%s failed.", factory.name, exc_info=True)
-                    cause = f"{factory.name} failed: {type(error).__name__}: {error}"
-                    problems.add(str(error) if isinstance(error, StartupError) else cause)
-                    failed.add(factory.provides)
-        problems.raise_if_any()

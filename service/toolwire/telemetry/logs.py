@@ -45,13 +45,16 @@ def conceal(error: BaseException, code: Code, message: str) -> Failure:
 
 
 @contextmanager
-def concealing(code: Code, message: str) -> Iterator[None]:
-    """Guards a user's code that does not await, so that even a `CancelledError` is its own."""
+def concealing(code: Code, message: str, kind: type[BaseException] = Exception) -> Iterator[None]:
+    """Lets only a `Failure` out of the block.
+
+    A block that never awaits can name BaseException, since no real cancellation reaches it.
+    """
     try:
         yield
     except Failure:
         raise
-    except BaseException as error:
+    except kind as error:
         raise conceal(error, code, message) from error
 
 

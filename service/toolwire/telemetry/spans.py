@@ -53,14 +53,16 @@ class Operation:
         self,
         name: str,
         attributes: Attributes,
+        histogram: Histogram,
+        labels: Attributes,
         kind: SpanKind = SpanKind.INTERNAL,
         parent: context.Context | None = None,
     ) -> None:
+        """Its duration goes to the histogram. Each label must have few possible values."""
         self.span = _tracer.start_span(name, parent, kind, attributes)
         self._parent = parent
         self._started = time.perf_counter()
-        self._histogram: Histogram | None = None
-        self._labels: Attributes = {}
+        self._histogram, self._labels = histogram, dict(labels)
         if run_id := current_run_id.get():
             self.span.set_attribute("toolwire.run.id", run_id)
         if tenant := current_tenant.get():
@@ -78,8 +80,7 @@ class Operation:
     ) -> None:
         try:
             self.finish(error)
-            if self._histogram:
-                self._histogram.record(self.seconds, self._labels)
+            self._histogram.record(self.seconds, self._labels)
         finally:
             if self._token:
                 context.detach(self._token)
@@ -88,10 +89,6 @@ class Operation:
     @property
     def seconds(self) -> float:
         return time.perf_counter() - self._started
-
-    def measure(self, histogram: Histogram, labels: Attributes) -> None:
-        """Records the duration at the end. Each label must have few possible values."""
-        self._histogram, self._labels = histogram, dict(labels)
 
     def label(self, name: str, value: str | int) -> None:
         """Sets an attribute on both the span and its duration."""

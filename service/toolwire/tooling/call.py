@@ -147,11 +147,11 @@ class CallRecord:
         }
         if self._tool:
             attributes["gen_ai.tool.description"] = self._tool.description
-        self._operation = Operation(f"execute_tool {self._name}".strip(), attributes)
         # Callers can make up any number of names, and each would be a new time series.
         known = self._name if self._tool else "_OTHER"
         labels: Attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": known}
-        self._operation.measure(tool_duration, labels)
+        name = f"execute_tool {self._name}".strip()
+        self._operation = Operation(name, attributes, tool_duration, labels)
         return self._operation.__enter__()
 
     def __exit__(
@@ -198,7 +198,7 @@ class ActiveCall:
         """Raises `Failure` for bad arguments, so that nobody is asked about them."""
         if not (rule := self.tool.options.requires_approval):
             return False
-        with concealing(Code.TOOL_EXECUTION_FAILED, self.crash_message):
+        with concealing(Code.TOOL_EXECUTION_FAILED, self.crash_message, BaseException):
             self.bind()
             return bool(rule(self.input) if callable(rule) else rule)
 

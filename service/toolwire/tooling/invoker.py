@@ -8,7 +8,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 
 from toolwire.access.identity import Principal
 from toolwire.errors import Code, Failure
-from toolwire.injection.scopes import Services, ThreadPool
+from toolwire.injection.scopes import Scope, ThreadPool
 from toolwire.settings import Settings
 from toolwire.telemetry.logs import conceal, logger
 from toolwire.tooling.call import ActiveCall, Call, CallRecord, Next, Result, Step
@@ -28,7 +28,7 @@ _CLOSE_SECONDS = 5
 
 
 class Invoker:
-    def __init__(self, tools: Toolbox, services: Services, settings: Settings) -> None:
+    def __init__(self, tools: Toolbox, services: Scope, settings: Settings) -> None:
         self.tools = tools
         self._services = services
         self._settings = settings
@@ -142,7 +142,7 @@ class Invoker:
             on_progress=_from_any_thread(request.sink.progress),
         )
         given = {Principal: principal, ToolContext: call.context, Call: request}
-        call.scope = self._services.call_scope(self._pools[call.tool], given)
+        call.scope = self._services.for_call(self._pools[call.tool], given)
 
     def timeout_of(self, tool: ToolDefinition) -> float:
         return tool.options.timeout or self._settings.tool_timeout

@@ -1,4 +1,4 @@
-"""One replica's go at a stored run. It drives the run from the top, and is its `Steps`.
+"""One replica's go at a stored run: its `Steps`, and the calls in it that wait for a caller.
 
 A model turn and a tool call are each one DBOS step. A step that finished in an earlier execution
 returns what it returned then, so the loop comes to where it was, and goes on from there.
@@ -7,28 +7,35 @@ returns what it returned then, so the loop comes to where it was, and goes on fr
 import asyncio
 import hashlib
 import itertools
-from collections.abc import Awaitable, Callable
+import json
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 from opentelemetry import context
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+from pydantic.json_schema import GenerateJsonSchema
 
 from toolwire.agents.budget import Budget, Limits, Spending
-from toolwire.agents.events import Reporter, RunCompleted, RunFailed
+from toolwire.agents.events import Reporter, RunCompleted, RunFailed, ToolCallWaiting, WaitKind
 from toolwire.agents.loop import drive
 from toolwire.agents.model_call import ModelTurn
 from toolwire.agents.run import Run, Stopper
 from toolwire.agents.runner import Runner
-from toolwire.durable.execution.waits import Waits
 from toolwire.durable.execution.workflows import step
 from toolwire.durable.storage.codec import Unreadable
 from toolwire.durable.storage.database import Database
 from toolwire.durable.storage.journal import Claim, Control, Journal, Superseded
-from toolwire.errors import Code, Failure
+from toolwire.durable.storage.records import Answer, ClientTool
+from toolwire.errors import Code, Failure, Violation
 from toolwire.models import Usage
+from toolwire.schema import json_text
+from toolwire.schema.shapes import Schema
 from toolwire.telemetry.spans import current_tenant
 from toolwire.tooling.call import ActiveCall, Call, Caller, Next, Oversight, Result
-from toolwire.tooling.definition import name_key
+from toolwire.tooling.definition import ToolDefinition, ToolOptions, name_key
 
 # A call that takes its server down with it must not do so for ever.
 _MAX_ATTEMPTS = 3
@@ -51,7 +58,7 @@ class Execution(Oversight):
         self._journal = Journal(
             database, claim, self._stopper, runner.settings.max_conversation_bytes
         )
-        self._waits = Waits(self._journal, runner.settings.wait_timeout)
+        self._waits = _Waits(self._journal, runner.settings.wait_timeout)
         self._call_numbers = itertools.count(1)
         self._calls_in_flight: set[str] = set()
         self._is_leaving = False
@@ -64,7 +71,7 @@ class Execution(Oversight):
         )
         self._obey(self._claim.control)
         listening = asyncio.create_task(self._listen(control_changed))
-        events = Reporter(self._journal, self._journal.open_calls)
+        events = Reporter(self._journal, self._claim.milestones)
         try:
             self._run = self._new_run(events)
         except Failure as failure:
@@ -181,3 +188,80 @@ class Execution(Oversight):
         await self._journal.note_attempt(call.request.call_id)
         with self._stopper.on_the_clock():
             return await call_next(call)
+
+
+class _Waits:
+    def __init__(self, journal: Journal, timeout: float) -> None:
+        self._journal = journal
+        self._timeout = timeout
+        self._answers: dict[str, Answer] = {}
+        self._answered: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
+
+    def hear(self, answers: Mapping[str, Answer]) -> None:
+        self._answers |= answers
+        for call_id in answers:
+            self._answered[call_id].set()
+
+    def lent_tool(self, tool: ClientTool) -> ToolDefinition:
+        async def ask_client(call: ActiveCall) -> str | None:
+            return await self.answer_to(call, "WAIT_KIND_CLIENT_RESULT")
+
+        return ToolDefinition(
+            name=tool.name,
+            description=tool.description,
+            options=ToolOptions(),
+            input=AnyObject(tool.input_schema_json),
+            output=AnyObject(),
+            handler=ask_client,
+            is_hosted=False,
+        )
+
+    async def answer_to(self, call: ActiveCall, kind: WaitKind) -> str | None:
+        """Returns the client's output, or None for an approval. Raises any other answer."""
+        call_id, arguments = call.request.call_id, call.request.arguments.as_json().strip() or "{}"
+        if (waiting := self._journal.waits.get(call_id)) is None:
+            scope = call.tool.options.approval_scope or ""
+            expiry = datetime.now(UTC) + timedelta(seconds=self._timeout)
+            waiting = ToolCallWaiting(call_id, call.tool.name, arguments, kind, scope, expiry)
+            self._journal.put(waiting)
+        asked = name_key(waiting.tool_name), waiting.arguments_json
+        if asked != (name_key(call.tool.name), arguments):
+            message = "The answer on record is for another call, so nothing ran."
+            raise Failure(Code.TOOL_CALL_DENIED, message)
+        await self._journal.flush()
+        await self._until_answered(waiting)
+        if isinstance(outcome := self._answers[call_id].outcome, Failure):
+            raise outcome
+        return outcome
+
+    async def _until_answered(self, waiting: ToolCallWaiting) -> None:
+        answered = self._answered[waiting.call_id]
+        with suppress(TimeoutError):
+            async with asyncio.timeout((waiting.expire_time - datetime.now(UTC)).total_seconds()):
+                await answered.wait()
+        if not answered.is_set():
+            message = "Nobody answered in time, so the call was not made."
+            denial = Failure(Code.TOOL_CALL_DENIED, message, reason="WAIT_EXPIRED")
+            # An answer that got in first stands, so the result is read back like any other.
+            await self._journal.expire(waiting.call_id, Answer("DECISION_EXPIRED", denial))
+            await answered.wait()
+
+
+class AnyObject:
+    """Both codecs of a lent tool. Its JSON passes as text, and its caller checks the schema."""
+
+    def __init__(self, schema_json: str = "") -> None:
+        text = json_text.without_mark(schema_json.strip()) or '{"properties":{}}'
+        self.schema: Schema = {"type": "object"} | json.loads(text)
+
+    def schema_from(self, generator: type[GenerateJsonSchema]) -> Schema:
+        return self.schema
+
+    def bind(self, arguments_json: str, max_depth: int) -> str:
+        if fault := json_text.object_fault(arguments_json):
+            violations = [Violation("", fault)]
+            raise Failure(Code.TOOL_INPUT_INVALID, f"Bad arguments. {fault}", violations=violations)
+        return arguments_json
+
+    def serialise(self, value: str, max_bytes: int) -> str:
+        return value  # It was checked when the caller sent it.

@@ -15,9 +15,7 @@ from toolwire.agents.events import (
     RunCompleted,
     RunFailed,
     RunStarted,
-    ToolCallCompleted,
     ToolCallFailed,
-    ToolCallStarted,
     ToolCallWaiting,
     TurnStarted,
 )
@@ -113,7 +111,7 @@ def claim(connection: sa.Connection, run_id: str, epoch: int) -> Claim | int | N
 
 
 class Journal:
-    """A stored run's `EventLog`. It drops the events that a replayed step emits a second time.
+    """A stored run's `EventLog`.
 
     Writes wait out an outage. They raise `Superseded` once the run is no longer this execution's.
     """
@@ -125,25 +123,24 @@ class Journal:
         self._run_id, self._epoch = claim.run_id, claim.epoch
         self._stopper = stopper
         self._max_conversation_bytes = max_conversation_bytes
-        self.open_calls: dict[str, str] = {}
-        self.waits: dict[str, ToolCallWaiting] = {}
+        self.waits = {e.call_id: e for e in claim.milestones if isinstance(e, ToolCallWaiting)}
         self.attempts = claim.attempts
-        self._ended_calls: set[str] = set()
-        self._turn_attempts: Counter[int] = Counter()
+        self._turns = Counter(e.turn for e in claim.milestones if isinstance(e, TurnStarted))
         self._unwritten = Backlog()
         self._writes = 0
         self._one_at_a_time = asyncio.Lock()
         self._writers: set[asyncio.Task[None]] = set()
         self._gathering: asyncio.TimerHandle | None = None
         self._is_closed = False
-        for event in claim.milestones:
-            self._is_news(event)
 
     def put(self, event: Event) -> None:
-        if self._is_closed or not self._is_news(event):
+        if self._is_closed or isinstance(event, RunStarted):  # That was stored with the run.
             return
-        if isinstance(event, TurnStarted):
-            event = TurnStarted(event.turn, self._turn_attempts[event.turn])
+        if isinstance(event, TurnStarted):  # Its attempts count on from earlier executions'.
+            self._turns[event.turn] += 1
+            event = TurnStarted(event.turn, self._turns[event.turn])
+        elif isinstance(event, ToolCallWaiting):
+            self.waits[event.call_id] = event
         self._unwritten.add(event, replace_progress=True)
         if self._gathering is None:
             loop = asyncio.get_running_loop()
@@ -151,23 +148,6 @@ class Journal:
 
     async def room(self) -> None:
         """Never waits, so that steps begin in the same order on a replay."""
-
-    def _is_news(self, event: Event) -> bool:
-        match event:
-            case RunStarted():
-                return False  # It was stored with the run.
-            case TurnStarted(turn):
-                self._turn_attempts[turn] += 1
-            case ToolCallStarted(call_id, name):
-                if call_id in self.open_calls or call_id in self._ended_calls:
-                    return False
-                self.open_calls[call_id] = name
-            case ToolCallWaiting(call_id):
-                self.waits[call_id] = event
-            case ToolCallCompleted(call_id) | ToolCallFailed(call_id):
-                self._ended_calls.add(call_id)
-                return self.open_calls.pop(call_id, None) is not None
-        return True
 
     async def flush(self, change: Change | None = None) -> None:
         """Returns once all the events so far, and the change, are committed."""

@@ -9,7 +9,7 @@ from toolwire.access.identity import Principal
 from toolwire.agents.budget import Limits
 from toolwire.agents.events import Decision, ToolCallWaiting
 from toolwire.errors import Failure
-from toolwire.models import Message, Usage
+from toolwire.models import Usage
 
 State = Literal["running", "waiting", "completed", "failed", "cancelled"]
 
@@ -74,10 +74,3 @@ class RunFilter:
     agent: str
     conversation_id: str
     resolvable: bool
-
-
-@dataclass(frozen=True)
-class Conversation:
-    conversation_id: str
-    messages: tuple[Message, ...]
-    active_run: RunSummary | None

@@ -13,10 +13,11 @@ from toolwire.agents.events import RunCompleted, RunEvent, RunStarted, ToolCallW
 from toolwire.durable.storage import codec, conversations, log
 from toolwire.durable.storage.database import Topic, signal
 from toolwire.durable.storage.log import RUN_COLUMNS, Row
-from toolwire.durable.storage.records import Answer, Assignment, Conversation, RunFilter, RunSummary
+from toolwire.durable.storage.records import Answer, Assignment, RunFilter, RunSummary
 from toolwire.durable.storage.tables import conversations as conversation_rows
 from toolwire.durable.storage.tables import runs, waits
 from toolwire.errors import Code, Failure, invalid_field
+from toolwire.models import Message
 from toolwire.text import quote, shorten
 from toolwire.tooling.call import new_id
 from toolwire.tooling.definition import name_key
@@ -24,7 +25,7 @@ from toolwire.tooling.definition import name_key
 _INPUT_START_BYTES = 1000
 
 
-def run_not_found(run_id: str) -> Failure:
+def _not_found(run_id: str) -> Failure:
     return Failure(Code.RUN_NOT_FOUND, f"No run that you may read has the id {quote(run_id)}.")
 
 
@@ -61,9 +62,8 @@ class Store:
             "assignment_json": codec.dumps(assignment),
         }
         self._connection.execute(runs.insert(), row)
-        log.append(
-            self._connection, run_id, 0, [(time.time_ns(), RunStarted(request.agent, trace_id))]
-        )
+        started = time.time_ns(), RunStarted(request.agent, trace_id)
+        log.append(self._connection, run_id, 0, [started])
         if request.conversation_id:
             conversations.begin_turn(self._connection, key, run_id)
         return self.get(run_id)
@@ -93,7 +93,7 @@ class Store:
     def _find(self, run_id: str, *more: sa.Column[str]) -> Row:
         query = sa.select(*RUN_COLUMNS, *more).where(runs.c.run_id == run_id, self._readable())
         if (row := self._connection.execute(query).first()) is None:
-            raise run_not_found(run_id)
+            raise _not_found(run_id)
         return row
 
     def events(self, run_id: str, after: int) -> tuple[Row, list[RunEvent]]:
@@ -160,14 +160,12 @@ class Store:
             log.settle(self._connection, run, call_id, answer)
         return self.get(run_id)
 
-    def conversation(self, conversation_id: str) -> Conversation:
+    def conversation(self, conversation_id: str) -> tuple[tuple[Message, ...], RunSummary | None]:
+        """Its messages, and its active run."""
         key = self._key(conversation_id)
         messages, active = conversations.read(self._connection, key, codec.load_known)
         # Not `get`: the whole input, beside the messages, might not fit in one response.
-        rows = [self._find(active)] if active else []
-        return Conversation(
-            conversation_id, messages, next(iter(_describe(self._connection, rows)), None)
-        )
+        return messages, _describe(self._connection, [self._find(active)])[0] if active else None
 
     def runs_of_idle(self, conversation_id: str) -> list[str]:
         key = self._key(conversation_id)
@@ -198,7 +196,7 @@ class Store:
 
     def _lock(self, run_id: str) -> Row:
         if (run := log.lock_run(self._connection, run_id, self._readable())) is None:
-            raise run_not_found(run_id)
+            raise _not_found(run_id)
         return run
 
     def _require_owner(self, run: Row, action: str) -> None:

@@ -15,9 +15,9 @@ from starlette.responses import JSONResponse, Response
 
 from toolwire.access.identity import Peer
 from toolwire.api.dispatch import Api
-from toolwire.api.exchange import Exchange, Method
+from toolwire.api.exchange import HTTP_STATUS, Exchange, Method
 from toolwire.api.wire import error_to_wire
-from toolwire.errors import Code, Failure, Status
+from toolwire.errors import Code, Failure
 from toolwire.settings import Settings, address_of
 from toolwire.telemetry.spans import Attributes, Operation, http_duration
 from toolwire.text import shorten, to_json
@@ -35,22 +35,6 @@ _STREAM_HEADERS = [
 # JSON escapes the line breaks of SSE, but not these, at which str.splitlines also splits.
 _OTHER_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 CALL_ID_HEADER = "toolwire-call-id"
-
-_HTTP_STATUS: dict[Status, int] = {
-    "INVALID_ARGUMENT": 400,
-    "FAILED_PRECONDITION": 400,
-    "OUT_OF_RANGE": 400,
-    "UNAUTHENTICATED": 401,
-    "PERMISSION_DENIED": 403,
-    "NOT_FOUND": 404,
-    "ALREADY_EXISTS": 409,
-    "ABORTED": 409,
-    "RESOURCE_EXHAUSTED": 429,
-    "CANCELLED": 499,
-    "UNIMPLEMENTED": 501,
-    "UNAVAILABLE": 503,
-    "DEADLINE_EXCEEDED": 504,
-}
 
 
 class HttpExchange(Exchange):
@@ -199,8 +183,8 @@ class _HttpOperation(Operation):
             "http.route": exchange.route,
             "url.scheme": request.scope["scheme"],
         }
-        super().__init__(f"{request.method} {exchange.route}", attributes, SpanKind.SERVER, parent)
-        self.measure(http_duration, attributes)
+        name = f"{request.method} {exchange.route}"
+        super().__init__(name, attributes, http_duration, attributes, SpanKind.SERVER, parent)
         self._exchange = exchange
 
     def finish(self, error: BaseException | None) -> None:
@@ -247,7 +231,7 @@ def _error_as_json(failure: Failure) -> dict[str, Any]:
 def _http_status(failure: Failure) -> int:
     if failure.code is Code.INVALID_REQUEST and failure.status == "RESOURCE_EXHAUSTED":
         return 413  # A 429 would invite the same request again.
-    return _HTTP_STATUS.get(failure.status, 500)
+    return HTTP_STATUS.get(failure.status, 500)
 
 
 def error_response(failure: Failure, status: int | None = None) -> Response:
