@@ -3,8 +3,8 @@ import re
 import pytest
 from playwright.async_api import expect
 
+from tests.fronts.http.common import BIG
 from tests.support import eventually
-from tests.web.common import BIG
 
 pytestmark = [pytest.mark.toolchain, pytest.mark.timeout(600)]
 

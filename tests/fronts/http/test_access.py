@@ -7,17 +7,17 @@ import sys
 import httpx
 import pytest
 
+from tests.fronts.http.common import error_of, successor, whoami
 from tests.support.tls import certificates
-from tests.web.common import error_of, successor, whoami
 from toolwire import App, Principal, Server, StartupError
-from toolwire.fronts.http.routes import ROUTES as _ROUTES
+from toolwire.fronts.http.routes import ROUTES
 
 WHOAMI = "/v1/tools/whoami/invoke"
 
 
 async def test_every_route_but_studios_files_needs_the_token(web):
     client = await web(whoami, api_keys="secret")
-    for route in [*_ROUTES.values(), "GET /v1/server", "POST /mcp"]:
+    for route in [*ROUTES.values(), "GET /v1/server", "POST /mcp"]:
         method, path = re.sub(r"\{.*?\}", "x", route).split()
         response = await client.request(method, path, headers={"authorization": "Bearer wrong"})
         assert error_of(response)[:2] == (401, "Unauthenticated"), route

@@ -6,8 +6,8 @@ import pytest
 from playwright.async_api import expect
 
 from tests.conformance.projects import Workspace
+from tests.fronts.http.common import BIG
 from tests.support.conda import conda_program
-from tests.web.common import BIG
 
 pytestmark = [pytest.mark.toolchain, pytest.mark.timeout(600)]
 

@@ -1,4 +1,4 @@
-from tests.web.common import agent_app, error_of, events_from, events_in
+from tests.fronts.http.common import agent_app, error_of, events_from, events_in
 from toolwire import tool
 from toolwire.testing import ToolCall
 

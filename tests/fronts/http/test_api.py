@@ -5,8 +5,7 @@ from decimal import Decimal
 import pytest
 from opentelemetry.trace import SpanKind, StatusCode
 
-from tests.support import eventually
-from tests.web.common import (
+from tests.fronts.http.common import (
     BIG,
     Waiter,
     agent_app,
@@ -16,6 +15,7 @@ from tests.web.common import (
     successor,
     whoami,
 )
+from tests.support import eventually
 from toolwire import ToolError, tool
 from toolwire.testing import ToolCall
 

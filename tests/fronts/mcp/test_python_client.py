@@ -8,9 +8,9 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
+from tests.fronts.http.common import BIG, Waiter, successor, whoami
 from tests.support import eventually
 from tests.support.processes import DEMO, TOOLWIRE
-from tests.web.common import BIG, Waiter, successor, whoami
 from toolwire import App, Principal, ToolContext, tool
 from toolwire_tools.demo import create_app
 
