@@ -48,7 +48,7 @@ def test_wheel_works_outside_the_checkout(tmp_path):
     [wheel] = tmp_path.glob("*.whl")
     tops = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist() if "-info" not in name}
     assert tops == {"toolwire", "toolwire_client", "toolwire_tools"}
-    assert "toolwire/web/studio/index.html" in zipfile.ZipFile(wheel).namelist()
+    assert "toolwire/fronts/http/studio/index.html" in zipfile.ZipFile(wheel).namelist()
     assert "execute_tool weather" in demo_from(tmp_path, wheel)
 
 

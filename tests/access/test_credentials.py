@@ -1,5 +1,6 @@
 import hashlib
 import json
+import socket
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -234,3 +235,17 @@ async def test_listening_beyond_loopback_needs_authentication_or_consent():
     for consent in ({"allow_anonymous": True}, {"api_keys": "k"}):
         async with Server(app, host="0.0.0.0", port=0, **consent) as server:
             assert server.port
+
+
+@pytest.mark.parametrize("variable", ["http_proxy", "all_proxy"])
+async def test_keys_are_fetched_through_the_proxy(serve, issuer, monkeypatch, variable):
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{not_listening.getsockname()[1]}/jwks"
+        client = await serve(whoami, **issuer.settings | {"jwks_url": url})
+        await client.channel.channel_ready()
+        monkeypatch.delenv("HTTP_PROXY", raising=False)
+        monkeypatch.setenv("http_proxy", "")
+        monkeypatch.setenv(variable, issuer.settings["jwks_url"].removesuffix("/jwks"))
+        monkeypatch.setenv("no_proxy", "")
+        assert await who(client, token=sign()) == ["ada", ""]

@@ -7,9 +7,9 @@ from pydantic import BaseModel
 
 from tests.support import bodies, events_of, eventually
 from toolwire import Agent, App, Inject, Principal, StartupError, tool
-from toolwire.models import AssistantMessage, ModelError, ModelReply, Usage
+from toolwire.models import AssistantMessage, Model, ModelError, ModelReply, Usage
 from toolwire.testing import ScriptedModel, TestClient, ToolCall
-from toolwire_client import AgentNotFound, PermissionDenied, v1
+from toolwire_client import AgentNotFound, Overloaded, PermissionDenied, v1
 
 ASK = ToolCall("expert", '{"input": "Who am I?"}')
 
@@ -127,3 +127,52 @@ def test_inner_agent_and_its_tools_are_checked_at_start_up():
     first, second = raised.value.problems
     assert "'inner'" in first
     assert "needy needs complex" in second
+
+
+class Crowd(Model):
+    """Answers when it is let go, and counts the runs that are inside it at once."""
+
+    def __init__(self):
+        self.inside = self.most = 0
+        self.released = asyncio.Event()
+
+    async def respond(self, request, on_text):
+        self.inside += 1
+        self.most = max(self.most, self.inside)
+        await self.released.wait()
+        await asyncio.sleep(0)
+        self.inside -= 1
+        return ModelReply(message=AssistantMessage("Known."))
+
+
+async def test_direct_calls_count_against_the_limit_on_runs(serve):
+    crowd = Crowd()
+    client = await serve(Agent("expert", "", crowd).as_tool(), max_concurrent_runs=2)
+    calls = [asyncio.create_task(client.invoke("expert", {"input": "Go."})) for _ in range(50)]
+    await eventually(lambda: sum(call.done() for call in calls) == 48)
+    crowd.released.set()
+    outcomes = await asyncio.gather(*calls, return_exceptions=True)
+    assert outcomes.count({"result": "Known."}) == crowd.most == 2
+    refusals = {(each.code, each.reason) for each in outcomes if isinstance(each, Exception)}
+    assert refusals == {("Overloaded", "TOO_MANY_RUNS")}
+    assert await client.invoke("expert", {"input": "Go."}) == {"result": "Known."}
+
+
+@pytest.mark.parametrize("limit", [1, 3])
+async def test_inner_agents_keep_within_the_limit_and_all_get_their_turn(serve, limit):
+    crowd = Crowd()
+    expert = Agent("expert", "", crowd).as_tool()
+    asking = ScriptedModel([[ASK] * 8, "Asked."])
+    middle = Agent("middle", "", asking, [expert]).as_tool()
+    model = ScriptedModel([ToolCall("middle", '{"input": "Go."}'), "Done."])
+    app = App("test", agents=[Agent("agent", "", model, [middle])])
+    client = await serve(app, max_concurrent_runs=limit)
+    running = asyncio.create_task(events_of(client))
+    await eventually(lambda: crowd.inside == limit)
+    with pytest.raises(Overloaded):
+        await events_of(client)
+    crowd.released.set()
+    events = await running
+    assert bodies(events, "tool_call_completed")[0].output_json == '{"result":"Asked."}'
+    assert [m.content for m in asking.requests[1].messages[2:]] == ['{"result":"Known."}'] * 8
+    assert crowd.most == limit

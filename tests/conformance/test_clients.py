@@ -139,19 +139,22 @@ async def require_conformance(client, case, runners, servers, collector):
     with runners.step(client) as runner, Client(servers["plain"]["address"]) as observer:
         seen = Seen(uuid.uuid4().hex, observer, collector)
         answer = await answer_to(case, servers[case.server], runner, seen)
+        await require_answer(case, answer, seen)
 
-        got = answer.get("error" if "code" in case.expect else "output")
-        assert got is not None, answer
-        # Protobuf's JSON quotes an int64, so values are compared as text.
-        expected = {key: str(value) for key, value in case.expect.items()}
-        assert {key: str(got.get(key)) for key in expected} == expected, answer
-        if case.events:
-            numbers, kinds = zip(*map(str.split, answer["events"]), strict=True)
-            assert list(map(int, numbers)) == list(range(1, len(numbers) + 1))
-            # The server may send a turn's text in any number of deltas.
-            assert tuple(kind for kind, _ in groupby(kinds)) == case.events
-        if case.check:
-            await getattr(seen, case.check)(got)
+
+async def require_answer(case, answer, seen):
+    got = answer.get("error" if "code" in case.expect else "output")
+    assert got is not None, answer
+    # Protobuf's JSON quotes an int64, so values are compared as text.
+    expected = {key: str(value) for key, value in case.expect.items()}
+    assert {key: str(got.get(key)) for key in expected} == expected, answer
+    if case.events:
+        numbers, kinds = zip(*map(str.split, answer["events"]), strict=True)
+        assert list(map(int, numbers)) == list(range(1, len(numbers) + 1))
+        # The server may send a turn's text in any number of deltas.
+        assert tuple(kind for kind, _ in groupby(kinds)) == case.events
+    if case.check:
+        await getattr(seen, case.check)(got)
 
 
 @pytest.mark.parametrize(("client", "case"), PAIRS)

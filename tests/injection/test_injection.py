@@ -307,3 +307,47 @@ async def test_scope_of_a_thread_closes_when_the_thread_returns(serve):
     assert log == []
     release.set()
     assert await eventually(lambda: log) == ["rollback CancelledError"]
+
+
+async def test_async_tool_holds_no_thread_once_it_is_built(serve):
+    inside, released = [], asyncio.Event()
+
+    @tool(name="probe", description="d")
+    class Probe(Tool[EmptyToolInput, int]):
+        def __init__(self, pool: Pool):
+            self.seen = [pool]
+
+        async def execute(self, input, context):
+            inside.append(self)
+            await released.wait()
+            return len(self.seen)
+
+    app = App("test", tools=[Probe])
+    app.provide(Pool)
+    client = await serve(app, threads_per_tool=1)
+    calls = asyncio.gather(*(client.invoke("probe") for _ in range(100)))
+    await eventually(lambda: len(inside) == 100)
+    released.set()
+    assert await calls == [{"result": 1}] * 100
+
+
+async def test_def_tool_keeps_its_thread_from_its_constructor_on(serve):
+    only_connection = threading.Lock()
+
+    class Borrower:
+        def __init__(self):
+            assert only_connection.acquire(timeout=5)
+
+    async def slowly(borrower: Borrower) -> Connection:
+        await asyncio.sleep(0)
+        return Connection()
+
+    @tool(description="d")
+    def query(connection: Inject[Connection]) -> None:
+        only_connection.release()
+
+    app = App("test", tools=[query])
+    app.provide(Borrower)
+    app.provide(slowly)
+    client = await serve(app, threads_per_tool=2)
+    assert await client.invoke_batch([("query", {})] * 8) == [{"result": None}] * 8

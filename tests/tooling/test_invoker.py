@@ -215,3 +215,41 @@ async def test_max_concurrency_sheds_other_requests_but_lines_up_a_batch(serve):
     assert raised.value.retry_after > 0
     release.set()
     assert await batch == [{"result": 1}] * 3
+
+
+@pytest.mark.parametrize("error", [KeyError(), SystemExit(), asyncio.CancelledError()], ids=repr)
+async def test_approval_rule_that_raises_anything_fails_only_its_call(serve, spans, error):
+    def rule(input):
+        raise error
+
+    @tool(description="d", requires_approval=rule)
+    async def pay(input: Amount) -> None:
+        raise AssertionError("It ran.")
+
+    with pytest.raises(ToolExecutionFailed, match="failed unexpectedly") as raised:
+        await (await serve(pay)).invoke("pay", {"amount": 1})
+    [span] = spans("execute_tool")
+    assert span.attributes["gen_ai.tool.call.id"] == raised.value.call_id
+
+
+class Attachment(BaseModel):
+    parts: dict[str, list[bytes]]
+    size: int = 0
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({"parts": {"a": [b"ok", b"\xff"]}}, "OUTPUT_BINARY"),
+        ({"parts": {"a": ["é".encode()[:1]]}}, "OUTPUT_BINARY"),
+        ({"parts": {"a": [b"ok"]}, "size": "invalid utf-8"}, "TOOL_EXECUTION_FAILED"),
+    ],
+)
+async def test_output_that_is_binary_is_told_from_one_that_is_wrong(serve, fields, reason):
+    @tool(description="d")
+    async def attach() -> Attachment:
+        return Attachment.model_construct(**fields)
+
+    with pytest.raises(ToolExecutionFailed) as raised:
+        await (await serve(attach)).invoke("attach")
+    assert raised.value.reason == reason

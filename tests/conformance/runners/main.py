@@ -134,4 +134,5 @@ async def main(kind):
         await done(client.close())
 
 
-asyncio.run(main(AsyncClient if sys.argv[1:] == ["async"] else Client))
+if __name__ == "__main__":
+    asyncio.run(main(AsyncClient if sys.argv[1:] == ["async"] else Client))

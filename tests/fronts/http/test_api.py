@@ -1,7 +1,9 @@
 import asyncio
 import json
+import signal
 from decimal import Decimal
 
+import httpx
 import pytest
 from opentelemetry.trace import SpanKind, StatusCode
 
@@ -191,3 +193,21 @@ async def test_work_that_outlasts_the_grace_ends_with_a_word(web, errors_logged)
     assert (last["type"], last["error"]["reason"]) == ("run_failed", "SHUTTING_DOWN")
     assert error_of(await call) == (503, "Unavailable", "SHUTTING_DOWN")
     assert errors_logged() == []
+
+
+async def test_signals_are_left_to_the_program(web):
+    handlers = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
+    assert (await (await web(successor)).get("/v1/tools")).is_success
+    assert [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)] == handlers
+
+
+async def test_client_that_does_not_read_cannot_hold_up_the_stop(web):
+    @tool(description="d")
+    async def flood() -> str:
+        return "x" * 30_000_000
+
+    client = await web(flood, max_output_bytes=40_000_000)
+    async with client.stream("POST", "/v1/tools/flood/invoke") as response:
+        await asyncio.wait_for(client.server.__aexit__(), 30)
+        with pytest.raises(httpx.TransportError):
+            await response.aread()

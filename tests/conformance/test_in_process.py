@@ -1,0 +1,94 @@
+"""Runs the table through `TestClient`, with the steps of the async client's runner."""
+
+import asyncio
+import importlib
+import io
+import json
+import uuid
+from types import SimpleNamespace
+
+import pytest
+
+from tests.conformance.cases import CASES, key_of
+from tests.conformance.stored_cases import stored_cases
+from tests.conformance.test_clients import Seen, require_answer
+from tests.support import eventually
+from toolwire.testing import TestClient
+from toolwire_client import ToolwireError
+
+# The cases that are left out are about a connection: its loss, its TLS, or its own options.
+SERVERS = ("plain", "crowded", "rate limited", "tls")
+IN_PROCESS = [
+    case
+    for case in (*CASES, *stored_cases())
+    if case.server in SERVERS and case.meanwhile not in ("drop", "outage")
+]
+
+
+@pytest.fixture(scope="module")
+def project(workspace):
+    """The runner and the app, as modules."""
+    [_, script, _] = workspace.runner("python-test")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(script.parent)
+        runner = importlib.import_module("main")
+    spec = importlib.util.spec_from_file_location("conformance_app", workspace.app)
+    spec.loader.exec_module(hosted := importlib.util.module_from_spec(spec))
+    return SimpleNamespace(runner=runner, hosted=hosted)
+
+
+@pytest.fixture
+def client(case, project, monkeypatch, tmp_path):
+    keys = tmp_path / "keys.toml"
+    keys.write_text("".join(f'keys.{name}.key = "{key_of(name)}"\n' for name in ("ada", "bob")))
+    if case.server == "tls":
+        monkeypatch.setenv("TOOLWIRE_API_KEYS_FILE", str(keys))
+    if case.server == "rate limited":
+        monkeypatch.setenv("TOOLWIRE_RATE_LIMIT", "2")
+    monkeypatch.setenv("TOOLWIRE_SHUTDOWN_GRACE", "0")  # Some cases leave a tool waiting.
+    stores = case.server == "plain" and case.step["call"] == "stored"
+    app = project.hosted.crowded if case.server == "crowded" else project.hosted.app
+    return TestClient(app, database=f"sqlite:///{tmp_path}/runs.db" if stores else "")
+
+
+class SeenInProcess(Seen):
+    def __init__(self, marker, hosted, spans):
+        self.marker, self.hosted, self.spans = marker, hosted, spans
+
+    def state(self):
+        return self.hosted.WAITS.get(self.marker, "unseen")
+
+    async def traced(self, _):
+        [span] = await eventually(lambda: self.spans("execute_tool successor"))
+        assert f"{span.context.trace_id:032x}" == self.marker
+
+
+async def interfere(case, client, taking, seen, events):
+    if case.meanwhile == "stop" and case.step.get("cancel"):
+        await eventually(lambda: seen.state() == "waiting")
+        taking.cancel()
+    elif case.meanwhile == "stop_watch":
+        await eventually(lambda: any("tool_call_progress" in event for event in events))
+        await client.__aexit__()
+
+
+@pytest.mark.parametrize("case", IN_PROCESS, ids=lambda case: case.name)
+async def test_test_client_conforms(case, client, project, spans, monkeypatch):
+    runner, seen = project.runner, SeenInProcess(uuid.uuid4().hex, project.hosted, spans)
+    # A connection's token becomes each call's.
+    step = ({"token": key_of("ada")} if case.server == "tls" else {}) | case.step
+    step, answer = json.loads(json.dumps(step).replace("MARKER", seen.marker)), {"events": []}
+    monkeypatch.setattr("sys.stdin", io.StringIO("Stop now.\n"))
+    async with client:
+        if case.meanwhile == "crowd":
+            await client.invoke_batch([("caller", {})] * 3)
+        with runner.within_trace(step):
+            taking = asyncio.create_task(runner.take_async(client, step, answer["events"]))
+        await interfere(case, client, taking, seen, answer["events"])
+        try:
+            answer["output"] = await taking
+        except asyncio.CancelledError:
+            answer["error"] = {"code": "Cancelled"}
+        except ToolwireError as error:
+            answer["error"] = runner.describe(error)
+        await require_answer(case, answer, seen)

@@ -1,0 +1,87 @@
+"""A stored run's calls take the invoker's path, waits and all."""
+
+import asyncio
+
+from pydantic import BaseModel, field_validator
+
+from tests.durable.common import Runs
+from tests.durable.shop import shop
+from tests.support import eventually
+from toolwire import Agent, App, tool
+from toolwire.testing import ScriptedModel, ToolCall
+
+
+async def test_approved_call_runs_with_the_input_that_was_judged(serve, sqlite):
+    validated, judged = [], []
+
+    class Refund(BaseModel):
+        cents: int
+
+        @field_validator("cents")
+        @classmethod
+        def note(cls, cents):
+            validated.append(cents)
+            return cents
+
+    @tool(description="d", requires_approval=lambda input: not judged.append(input))
+    async def refund(input: Refund) -> bool:
+        return input is judged[0]
+
+    model = ScriptedModel([ToolCall("refund", '{"cents": 5}'), lambda r: r.messages[-1].content])
+    app = App("test", agents=[Agent("clerk", "", model, [refund])])
+    runs = Runs((await serve(app, database=sqlite)).channel)
+    [call] = await runs.until(run_id := await runs.start("Go."), "tool_call_waiting")
+    await runs.resolve(run_id, call, approve={})
+    assert (await runs.answer(run_id), validated, len(judged)) == ('{"result":true}', [5], 1)
+
+
+async def test_wait_across_a_restart_is_no_part_of_the_calls_one_span(open_shop, spans, caplog):
+    async with open_shop() as runs:
+        run_id = await runs.start("refund+ask+wire", client_tools=[{"name": "ask"}])
+        waiting = await runs.until(run_id, "tool_call_waiting", 3)
+        refund, ask, wire = sorted(waiting, key=lambda call: "raw".index(call.tool_name[0]))
+    async with open_shop() as runs:
+        await runs.resolve(run_id, refund, approve={})
+        await runs.resolve(run_id, ask, output_json='"yes"')
+        await runs.acting_as("bo", "finance").resolve(run_id, wire, deny={})
+        assert await runs.answer(run_id) == "Done: refund-1 yes ToolCallDenied"
+        events = await runs.events(run_id)
+    resolved = {e.tool_call_resolved.call_id: e.time.ToNanoseconds() for e in events}
+    calls = spans("execute_tool")
+    assert sorted((span.name, span.attributes.get("error.type")) for span in calls) == [
+        ("execute_tool ask", None),
+        ("execute_tool refund", None),
+        ("execute_tool wire", "ToolCallDenied"),
+    ]
+    assert all(s.start_time > resolved[s.attributes["gen_ai.tool.call.id"]] for s in calls)
+    # DBOS warns of each run that is left, unless Toolwire knows its words.
+    assert [record.message for record in caplog.records if record.name == "dbos"] == []
+
+
+async def test_clients_answer_needs_no_place_in_a_full_server(open_shop, floor):
+    floor.hold("charge")
+    async with open_shop(max_concurrent_calls=1) as runs:
+        await runs.start("charge")
+        await eventually(lambda: floor.steps("charge"))
+        run_id = await runs.start("ask", client_tools=[{"name": "ask"}])
+        [call] = await runs.until(run_id, "tool_call_waiting")
+        await runs.resolve(run_id, call, output_json='"yes"')
+        assert await runs.answer(run_id) == "Done: yes"
+        floor.release()
+
+
+async def test_inner_agent_gets_the_grace_of_a_shutdown_like_any_tool(serve, sqlite, floor):
+    floor.hold("pack")
+    client = await serve(shop(floor)[0], database=sqlite, shutdown_grace=60)
+    run_id = await Runs(client.channel).start("helper=pack")
+    await eventually(lambda: floor.steps("pack"))
+    stopping = asyncio.create_task(client.server.__aexit__())
+    # By the time that the connection has gone, the live runs have been stopped.
+    while client.channel.get_state().name == "READY":
+        await client.channel.wait_for_state_change(client.channel.get_state())
+    floor.release()
+    await stopping
+
+    runs = Runs((await serve(shop(floor)[0], database=sqlite)).channel)
+    assert await runs.answer(run_id) == "Done: Done: pack-1"
+    assert len(floor.steps("pack")) == 1

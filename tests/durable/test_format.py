@@ -1,0 +1,99 @@
+"""The stored form of records, and what a replica does with one from a newer release."""
+
+import dataclasses
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+from tests.durable.test_storage import sql
+from tests.support import eventually
+from toolwire.agents.events import Event
+from toolwire.durable.storage import codec
+from toolwire.models import Message
+from toolwire_client import errors
+
+
+def test_every_record_of_format_1_is_written_back_to_the_byte():
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(Path(__file__).with_name("format-1.sql").read_text())
+        texts = [json.loads(t) for [t] in database.execute("SELECT output FROM operation_outputs")]
+        for table in ("runs", "events", "waits", "conversations"):
+            for row in database.execute(f"SELECT * FROM toolwire_{table}"):
+                texts += [cell for cell in row if str(cell).startswith(("{", "["))]
+    assert len(texts) == 77
+    assert [codec.dumps(codec.load_all(text)) for text in texts] == texts
+
+
+def test_no_event_message_or_field_is_left_out_of_the_format():
+    stored = dict(codec.RECORDS.values())
+    assert {*get_args(Event), *get_args(Message)} <= stored.keys()
+    for kind in filter(dataclasses.is_dataclass, stored):
+        assert stored[kind].split() == [field.name for field in dataclasses.fields(kind)]
+
+
+def select(floor, query):
+    with closing(sqlite3.connect(floor.folder / "runs.db", timeout=30)) as database:
+        return database.execute(query).fetchall()
+
+
+def rewrite(floor, table, column, old, new):
+    assert select(floor, f"SELECT 1 FROM {table} WHERE instr({column}, '{old}')")
+    sql(floor, f"UPDATE {table} SET {column} = replace({column}, '{old}', '{new}')")
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "old", "new"),
+    [
+        ("toolwire_runs", "assignment_json", '"input":', '"context":1,"input":'),
+        ("toolwire_events", "event_json", '"ToolCallCompleted"', '"ToolCallStreamed"'),
+        ("toolwire_events", "event_json", '"ToolNotFound"', '"ToolRetired"'),
+        ("toolwire_conversations", "turns_json", '"text":', '"files":[],"text":'),
+        ("operation_outputs", "output", '\\"turns\\":', '\\"files\\":1,\\"turns\\":'),
+    ],
+    ids=["field of the request", "event", "error code", "field of a message", "field of a step"],
+)
+async def test_run_that_cannot_be_read_in_full_is_left_for_a_replica_that_can(
+    open_shop, floor, caplog, table, column, old, new
+):
+    async with open_shop() as runs:
+        await runs.answer(await runs.start("look", conversation_id="c"))
+        run_id = await runs.start("pack+nothing refund", conversation_id="c")
+        [call] = await runs.until(run_id, "tool_call_waiting")
+    rewrite(floor, table, column, old, new)
+
+    async with open_shop(replica_lease=0.5) as runs:
+        await runs.resolve(run_id, call, approve={})
+        state = "SELECT state, epoch, last_sequence FROM toolwire_runs"
+        before = select(floor, state)
+        # The second time shows that it went back in the queue.
+        await eventually(lambda: caplog.text.count(f"Run {run_id} holds the") >= 2, timeout=60)
+        assert (select(floor, state), floor.steps("refund")) == (before, [])
+        assert before[-1][:2] == ("running", 1)
+        assert await runs.answer(await runs.start("label")) == "Done: label-1"
+
+        rewrite(floor, table, column, new, old)
+        assert await runs.answer(run_id) == "Done: pack-1 ToolNotFound refund-1"
+    assert len(floor.steps("pack")) == 1
+
+
+async def test_caller_is_given_what_can_be_read_and_told_of_what_cannot(open_shop, floor):
+    async with open_shop() as runs:
+        events = await runs.ended(run_id := await runs.start("pack"))
+        rewrite(floor, "toolwire_events", "event_json", '"turn":', '"cause":"new","turn":')
+        assert await runs.events(run_id) == events
+
+        rewrite(floor, "toolwire_events", "event_json", '"TurnStarted"', '"TurnPlanned"')
+        with pytest.raises(errors.Unavailable, match="newer Toolwire stored the record TurnPl"):
+            await runs.events(run_id)
+        assert (await runs.get(run_id)).text == "Done: pack-1"
+
+
+async def test_half_a_surrogate_pair_that_was_stored_can_be_sent(open_shop, floor):
+    async with open_shop() as runs:
+        await runs.ended(run_id := await runs.start("pack"))
+        rewrite(floor, "toolwire_events", "event_json", "Done", "\\ud83d")
+        assert await runs.answer(run_id) == "?: pack-1"

@@ -1,0 +1,79 @@
+"""What `TestClient` does beyond the conformance table."""
+
+import pytest
+
+from tests.support import events_of
+from toolwire import Agent, App, Principal, tool
+from toolwire.testing import ScriptedModel, TestClient, ToolCall
+from toolwire_client import DeadlineExceeded, ToolExecutionFailed, ToolwireError, Unauthenticated
+
+
+@tool(description="d")
+async def who_am_i(principal: Principal, padding: str = "") -> str:
+    return principal.subject
+
+
+def by_header(metadata, peer):
+    name = metadata.get("x-user") or metadata.get("authorization", "").removeprefix("Bearer ")
+    return Principal(name) if name in ("ada", "bob") else None
+
+
+@pytest.mark.parametrize(
+    ("principal", "options", "subject"),
+    [
+        ({}, {}, "anonymous"),
+        ({}, {"idempotency_key": "k"}, "anonymous"),
+        ({}, {"metadata": {"X-User": "ada"}}, "ada"),
+        ({}, {"token": "bob"}, "bob"),
+        ({"principal": Principal("cy")}, {"token": "eve"}, "cy"),
+        ({"principal": Principal("anonymous")}, {"token": "bob"}, "anonymous"),
+    ],
+)
+async def test_authenticator_decides_unless_a_principal_is_given(principal, options, subject):
+    model = ScriptedModel([ToolCall("who_am_i"), lambda request: request.messages[-1].content])
+    app = App("test", agents=[Agent("agent", "", model, [who_am_i])], authenticator=by_header)
+    async with TestClient(app, **principal) as client:
+        assert await client.invoke("who_am_i", **options) == {"result": subject}
+        assert subject in (await events_of(client, **options))[-1].run_completed.text
+
+
+async def test_authenticator_can_refuse():
+    async with TestClient(App("test", tools=[who_am_i], authenticator=by_header)) as client:
+        with pytest.raises(Unauthenticated):
+            await client.invoke("who_am_i", metadata={"x-user": "eve"})
+
+
+@pytest.mark.parametrize("timeout", [0, -1])
+async def test_call_whose_deadline_has_passed_never_begins(spans, timeout):
+    async with TestClient(App("test", tools=[who_am_i])) as client:
+        with pytest.raises(DeadlineExceeded) as raised:
+            await client.invoke("who_am_i", timeout=timeout)
+    assert (raised.value.reason, spans("execute_tool")) == ("DEADLINE_EXCEEDED", [])
+
+
+async def test_it_describes_tools_and_refuses_a_large_request_as_a_server_does(serve):
+    app = App("test", tools=[who_am_i])
+    async with TestClient(app) as in_process:
+        for client in (await serve(app), in_process):
+            [described] = await client.list_tools()
+            assert described.typed_method == "/test.v1.ToolService/WhoAmI"
+            with pytest.raises(ToolwireError) as raised:
+                await client.invoke("who_am_i", {"padding": "x" * 5_000_000})
+            assert raised.value.code == "ResourceExhausted"
+
+
+@pytest.mark.parametrize("app", [{"name": "toolwire"}, {"name": "t", "contract": "missing.json"}])
+async def test_app_that_could_not_serve_its_contract_can_be_tested(app):
+    async with TestClient(App(**app, tools=[who_am_i])) as client:
+        assert await client.invoke("who_am_i") == {"result": "anonymous"}
+
+
+async def test_tools_own_exception_is_the_cause_of_the_error():
+    @tool(description="d")
+    async def broken() -> None:
+        raise KeyError("why")
+
+    async with TestClient(App("test", tools=[broken])) as client:
+        with pytest.raises(ToolExecutionFailed) as raised:
+            await client.invoke("broken")
+    assert repr(raised.value.__cause__) == "KeyError('why')"
