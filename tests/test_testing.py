@@ -77,3 +77,9 @@ async def test_tools_own_exception_is_the_cause_of_the_error():
         with pytest.raises(ToolExecutionFailed) as raised:
             await client.invoke("broken")
     assert repr(raised.value.__cause__) == "KeyError('why')"
+
+
+async def test_metadata_that_grpc_could_not_carry_is_refused():
+    async with TestClient(App("test", tools=[who_am_i])) as client:
+        with pytest.raises(ValueError, match="printable ASCII"):
+            await client.invoke("who_am_i", metadata={"x-user": "Zoë"})

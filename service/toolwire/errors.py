@@ -94,7 +94,7 @@ class Failure(Exception):
         retry_after: float | None = None,
     ) -> None:
         self.code = code
-        self.message = shorten(message, MAX_MESSAGE_BYTES)
+        self.message = message
         self.reason = reason or code.name
         self.status = status or code.status
         self.violations = tuple(
@@ -104,6 +104,14 @@ class Failure(Exception):
         self.retry_after = None if retry_after is None else min(retry_after, _MAX_RETRY_AFTER)
         self.call_id = ""
         super().__init__(self.message)
+
+    @property
+    def message(self) -> str:
+        return self._message
+
+    @message.setter
+    def message(self, text: str) -> None:
+        self._message = shorten(str(text), MAX_MESSAGE_BYTES)
 
 
 class ToolError(Failure):
@@ -125,7 +133,7 @@ class ToolError(Failure):
             raise ValueError(f"status {status!r} must be one of {', '.join(get_args(Status))}.")
         super().__init__(
             Code.TOOL_EXECUTION_FAILED,
-            str(message),
+            message,
             reason=reason,
             status=status or "FAILED_PRECONDITION",
             retry_after=retry_after,

@@ -110,7 +110,9 @@ class _InProcessExchange(Exchange):
         self._request = request
         self._timeout = options.get("timeout")
         self.responses: asyncio.Queue[bytes | None] = asyncio.Queue()
-        self.metadata = _shared.metadata(options)
+        self.metadata = {k: v for k, v in _shared.metadata(options).items() if k[-4:] != "-bin"}
+        if not all(re.fullmatch(r"[ -~]*", value) for value in self.metadata.values()):
+            raise ValueError("gRPC carries only printable ASCII in metadata.")
         if self._timeout is not None:
             self.deadline = time.monotonic() + self._timeout
         has_credentials = options.get("token") is not None or options.get("metadata")

@@ -4,12 +4,15 @@ import json
 from collections.abc import Iterable
 
 
-def well_formed(text: str) -> str:
-    """Replaces each half of a surrogate pair, which JSON and Python allow and UTF-8 does not.
+def well_formed(text: str, errors: str = "replace") -> str:
+    """Joins the halves of surrogate pairs, and replaces one that is alone, as UTF-8 requires.
 
     Text passes through here once, where it enters. From there on it can simply be encoded.
     """
-    return text if str.isascii(text) else text.encode(errors="replace").decode()
+    if str.isascii(text):
+        return text
+    joined = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+    return joined.encode(errors=errors).decode()
 
 
 def shorten(text: str, max_bytes: int, marker: str = "...") -> str:

@@ -176,3 +176,37 @@ async def test_inner_agents_keep_within_the_limit_and_all_get_their_turn(serve, 
     assert bodies(events, "tool_call_completed")[0].output_json == '{"result":"Asked."}'
     assert [m.content for m in asking.requests[1].messages[2:]] == ['{"result":"Known."}'] * 8
     assert crowd.most == limit
+
+
+async def test_inner_agent_that_waits_takes_the_next_place_to_come_free(serve, spans):
+    crowd, other = Crowd(), Crowd()
+    expert = Agent("expert", "", crowd).as_tool()
+    agent = Agent("agent", "", ScriptedModel([[ASK] * 3, "Done."]), [expert])
+    client = await serve(App("t", agents=[agent, Agent("other", "", other)]), max_concurrent_runs=2)
+    runs = asyncio.gather(events_of(client, "other"))
+    await eventually(lambda: other.inside)
+    runs = asyncio.gather(runs, events_of(client))
+    await eventually(lambda: crowd.inside)
+    other.released.set()
+    await eventually(lambda: crowd.inside == 2)
+    crowd.released.set()
+    await runs
+    assert (crowd.most, len(spans("invoke_agent expert"))) == (2, 3)
+
+
+async def test_inner_agents_of_stored_runs_keep_within_the_limit(serve, tmp_path, spans):
+    crowd = Crowd()
+
+    def ask_once(request):
+        return ASK if len(request.messages) == 1 else request.messages[-1].content
+
+    expert = Agent("expert", "", crowd).as_tool()
+    app = App("t", agents=[Agent("agent", "", ScriptedModel([ask_once] * 8), [expert])])
+    client = await serve(app, max_concurrent_runs=2, database=f"sqlite:///{tmp_path}/runs.db")
+    runs = [await client.start_run("agent", "Go.") for _ in range(4)]
+    await eventually(lambda: len(spans("chat")) == 4 and crowd.inside == 2)
+    crowd.released.set()
+    for run in runs:
+        async with client.watch_run(run.run_id) as events:
+            assert (await events.result()).text == '{"result":"Known."}'
+    assert crowd.most == 2

@@ -38,6 +38,10 @@ def run(request, serve, tmp_path):
     return run
 
 
+def streamed(events):
+    return "".join(delta.text for delta in bodies(events, "assistant_delta"))
+
+
 def raising(error):
     def fail(*_):
         raise error
@@ -100,9 +104,36 @@ async def test_reply_is_mended_where_its_meaning_is_plain(run):
     calls = [ToolCall(HALF, f'"{HALF}"', HALF)]
     answer = ModelReply(message=Annotated(f"a{HALF}"), usage=Usage(7.0, 2**70, None))
     events = await run(ScriptedModel([calls, answer]))
-    assert bodies(events, "tool_call_started")[0].arguments_json == '"?"'
-    assert bodies(events, "assistant_delta")[0].text == events[-1].run_completed.text == "a?"
+    assert bodies(events, "tool_call_started")[0].arguments_json == r'"\ud83d"'
+    assert streamed(events) == events[-1].run_completed.text == "a?"
     assert events[-1].run_completed.usage == v1.Usage(input_tokens=7)
+
+
+async def test_pair_that_came_in_halves_is_joined_and_a_lone_half_never_runs(run):
+    @tool(description="d")
+    async def echo(text: str) -> str:
+        return text
+
+    class Halving(ScriptedModel):
+        async def respond(self, request, on_text):
+            async def by_character(text):
+                for character in text:
+                    await on_text(character)
+
+            return await super().respond(request, by_character)
+
+    smile = HALF + "\ude00"
+    calls = [ToolCall("echo", f'{{"text": "{text}"}}') for text in (smile, HALF)]
+    events = await run(Halving([calls, f"ok {smile}"]), tools=[echo])
+    assert [c.output_json for c in bodies(events, "tool_call_completed")] == ['{"result":"😀"}']
+    assert [c.error.code for c in bodies(events, "tool_call_failed")] == ["ToolInputInvalid"]
+    assert streamed(events) == events[-1].run_completed.text == "ok 😀"
+
+
+async def test_error_whose_message_was_replaced_can_still_be_sent(run):
+    error = ModelError("No.")
+    error.message = f"No {HALF}."
+    assert (await run(ScriptedModel([error])))[-1].run_failed.error.message == "No ?."
 
 
 @pytest.mark.parametrize("error", [KeyError(), SystemExit(), asyncio.CancelledError()], ids=repr)

@@ -96,4 +96,4 @@ async def test_half_a_surrogate_pair_that_was_stored_can_be_sent(open_shop, floo
     async with open_shop() as runs:
         await runs.ended(run_id := await runs.start("pack"))
         rewrite(floor, "toolwire_events", "event_json", "Done", "\\ud83d")
-        assert await runs.answer(run_id) == "?: pack-1"
+        assert await runs.answer(run_id) == r"\ud83d: pack-1"

@@ -351,3 +351,34 @@ async def test_def_tool_keeps_its_thread_from_its_constructor_on(serve):
     app.provide(slowly)
     client = await serve(app, threads_per_tool=2)
     assert await client.invoke_batch([("query", {})] * 8) == [{"result": None}] * 8
+
+
+@pytest.mark.parametrize("borrowed_by", ["function", "constructor"])
+async def test_async_tool_that_holds_a_connection_gets_a_thread_for_its_next_step(
+    serve, borrowed_by
+):
+    only_connection = threading.Lock()
+
+    class Borrowed:
+        def __init__(self):
+            assert only_connection.acquire(timeout=5)
+
+    def borrow() -> Borrowed:
+        return Borrowed()
+
+    async def begin(borrowed: Borrowed) -> AsyncIterator[Connection]:
+        yield Connection()
+        only_connection.release()
+
+    class Orders:
+        def __init__(self, connection: Connection):
+            self.connection = connection
+
+    @tool(description="d")
+    async def query(orders: Inject[Orders]) -> None: ...
+
+    app = App("test", tools=[query])
+    for source in (borrow if borrowed_by == "function" else Borrowed, begin, Orders):
+        app.provide(source)
+    client = await serve(app, threads_per_tool=2)
+    assert await client.invoke_batch([("query", {})] * 8) == [{"result": None}] * 8

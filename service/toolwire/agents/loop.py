@@ -62,6 +62,7 @@ async def drive(run: Run, steps: Steps) -> None:
 
 @contextmanager
 def _as_failure(run: Run) -> Iterator[None]:
+    """A run that was stopped fails for that reason, whatever else went wrong as it stopped."""
     try:
         with concealing(Code.INTERNAL, crash_message()):
             yield

@@ -87,11 +87,13 @@ async def _request(run: Run, messages: Sequence[Message]) -> ModelRequest:
 
 async def _attempt(model: Model, request: ModelRequest, events: Reporter) -> ModelReply:
     """All that a model says enters here, and leaves in a form that can be sent and stored."""
-    room = RESPONSE_BYTES
+    room, half = RESPONSE_BYTES, ""
 
     async def on_text(text: str) -> None:
-        nonlocal room
-        text = well_formed(text)
+        nonlocal room, half
+        # A piece may end inside a surrogate pair, whose first half then waits for the next.
+        whole = len(text) - ("\ud800" <= text[-1:] <= "\udbff")
+        text, half = well_formed(half + text[:whole]), text[whole:]
         if (room := room - len(text.encode())) < 0:
             raise transcript_too_large()
         operation.record_text()
@@ -101,6 +103,8 @@ async def _attempt(model: Model, request: ModelRequest, events: Reporter) -> Mod
     with _ChatOperation(model, request) as operation, concealing(Code.MODEL_FAILED, crash):
         try:
             reply = await model.respond(request, on_text)
+            if half:
+                await on_text("")
             reply = replace(reply, message=_sendable(reply.message), usage=_whole(reply.usage))
             operation.record_reply(reply)
         except ModelError as error:
@@ -120,7 +124,9 @@ def _wait_after(attempt: int, error: ModelError) -> float:
 def _sendable(message: AssistantMessage) -> AssistantMessage:
     calls: dict[str, ToolCall] = {}
     for asked in message.tool_calls:
-        call = ToolCall(well_formed(asked.name), well_formed(asked.arguments_json))
+        # As an escape, half a pair is still there for the binder to refuse.
+        arguments = well_formed(asked.arguments_json, "backslashreplace")
+        call = ToolCall(well_formed(asked.name), arguments)
         # A result finds its call by id, and some servers give all the calls of a turn the same.
         if (id := well_formed(asked.id or "")) and id not in calls:
             call = replace(call, id=id)

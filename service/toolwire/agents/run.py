@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from toolwire.access.identity import Principal
@@ -74,11 +74,11 @@ class Stopper:
             await asyncio.wait([task], timeout=_UNWIND_SECONDS)
         if task.done() and not task.cancelled():
             return task.result()
-        return self.reason or Failure(Code.INTERNAL, f"{crash_message()} It cancelled itself.")
+        return self.reason or conceal(asyncio.CancelledError(), Code.INTERNAL, crash_message())
 
     @contextmanager
     def on_the_clock(self) -> Iterator[None]:
-        """The timeout counts only the time inside these blocks, which may overlap."""
+        """The timeout counts only the time in these blocks, and sets the caller's deadline."""
         self._count(+1)
         try:
             yield
@@ -115,8 +115,8 @@ class Run:
     write_instructions: Callable[[AgentDefinition, Principal], Awaitable[str]]
     # The run whose tool call started this one.
     outer: "Run | None" = None
-    # While the run waits for an inner agent, that agent may hold the run's place in the server.
-    place: asyncio.Lock = field(default_factory=asyncio.Lock)
+    # A live run's place in the server, which it lends to one inner run at a time.
+    place: asyncio.Lock | None = None
     _instructions: str | None = None
 
     async def instructions(self) -> str:

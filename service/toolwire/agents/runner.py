@@ -55,6 +55,7 @@ class Runner:
         self._pool = ThreadPool("instructions", settings.threads_per_tool)
         self.settings = settings
         self._places_taken = 0
+        self._run_ended = asyncio.Event()
         self._runs: dict[asyncio.Task[None], Run] = {}
 
     def run(
@@ -104,11 +105,13 @@ class Runner:
             stopper=Stopper(caller, limits.timeout),
             write_instructions=self.instructions_of,
             outer=outer,
+            place=asyncio.Lock(),
         )
         task = asyncio.create_task(drive(run, _LiveSteps(run, self.invoker)))
         self._runs[task] = run
         task.add_done_callback(self._runs.pop)
         task.add_done_callback(lambda _: leave_place())
+        task.add_done_callback(lambda _: self._run_ended.set())
         try:
             yield outbox
         finally:
@@ -127,9 +130,12 @@ class Runner:
         return leave
 
     async def _take_place_within(self, outer: Run) -> Callable[[], None]:
-        """An inner run can always wait for its outer run's place, so it never deadlocks."""
-        if outer.place.locked() and self._places_taken < self.settings.max_concurrent_runs:
-            return self._take_place()
+        """Waits for a free place, or the one that a live outer run can lend, so never deadlocks."""
+        while outer.place is None or outer.place.locked():
+            with suppress(Failure):
+                return self._take_place()
+            self._run_ended.clear()
+            await self._run_ended.wait()
         await outer.place.acquire()
         return outer.place.release
 

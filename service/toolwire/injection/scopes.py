@@ -6,10 +6,12 @@ Blocking code runs off the event loop, on a thread that its scope holds.
 import asyncio
 import contextvars
 import inspect
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, AbstractContextManager
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, closing
 from functools import partial
+from math import inf
 from types import TracebackType
 from typing import Any, Self
 
@@ -19,60 +21,51 @@ from toolwire.telemetry.logs import logger
 
 Teardown = Callable[..., Awaitable[object]]
 
-# How many calls may wait for each thread before more are refused.
-_WAITING_PER_THREAD = 4
-
 
 class ThreadPool:
     """One tool's threads. Tools share none, so one that is stuck starves no other."""
 
-    def __init__(self, name: str, size: int) -> None:
+    def __init__(self, name: str, size: int, waiting_per_thread: float = 4) -> None:
         self.executor = ThreadPoolExecutor(size, thread_name_prefix=f"toolwire-{name}")
+        self.free = asyncio.Semaphore(size)
         self._name = name
-        self._free = asyncio.Semaphore(size)
-        self._places_in_queue = size * _WAITING_PER_THREAD
+        self._places_in_queue = size * waiting_per_thread
+        # Most constructors end at once, so any number of calls may wait for one. Each class has
+        # threads of its own, so one that blocks keeps no call from its next step.
+        self.of_constructor = defaultdict[object, ThreadPool](lambda: ThreadPool(name, size, inf))
 
-    async def acquire(self, *, may_refuse: bool) -> None:
-        if not may_refuse:
-            await self._free.acquire()
-            return
+    async def acquire(self) -> None:
         if not self._places_in_queue:
             message = f"Every thread of {self._name} is busy, and its queue is full."
             raise Failure(Code.OVERLOADED, message, reason="THREADS_BUSY", retry_after=1)
         self._places_in_queue -= 1
         try:
-            await self._free.acquire()
+            await self.free.acquire()
         finally:
             self._places_in_queue += 1
 
-    def release(self) -> None:
-        self._free.release()
-
     def close(self) -> None:
-        self.executor.shutdown(wait=False)
+        for pool in (self, *self.of_constructor.values()):
+            pool.executor.shutdown(wait=False)
 
 
 class _ThreadHold:
-    """One scope's right to a thread, which it takes at its first blocking step.
+    """One scope's right to a thread, held from its first blocking step until it closes.
 
-    Were it given up between such steps, calls that block on a connection could take every
-    thread from the call that has yet to return one.
+    Were it given up between steps, calls that block on a connection could take every thread
+    from the call that has yet to return one.
     """
 
     def __init__(self, pool: ThreadPool) -> None:
         self._pool = pool
-        self._held = False
+        self.is_held = False
 
     async def run(
-        self,
-        function: Callable[[], Any],
-        context: contextvars.Context | None = None,
-        *,
-        may_refuse: bool = True,
+        self, function: Callable[[], Any], context: contextvars.Context | None = None
     ) -> Any:
-        if not self._held:
-            await self._pool.acquire(may_refuse=may_refuse)
-            self._held = True
+        if not self.is_held:
+            await self._pool.acquire()
+            self.is_held = True
         context = contextvars.copy_context() if context is None else context
         loop = asyncio.get_running_loop()
         future = loop.run_in_executor(self._pool.executor, context.run, _capture, function)
@@ -88,10 +81,10 @@ class _ThreadHold:
             raise failure
         return result
 
-    def release(self) -> None:
-        if self._held:
-            self._held = False
-            self._pool.release()
+    def close(self) -> None:
+        if self.is_held:
+            self.is_held = False
+            self._pool.free.release()
 
 
 def _capture(function: Callable[[], Any]) -> tuple[Any, BaseException | None]:
@@ -108,11 +101,13 @@ class Scope:
     def __init__(self, graph: Graph, pool: ThreadPool, outer: "Scope | None" = None) -> None:
         self.closing = False
         self._graph = graph
+        self._pool = pool
         self._outer = outer
         self._services: dict[Any, Any] = {}
         self._teardowns: list[Teardown] = []
         self._thread = _ThreadHold(pool)
-        self._keeps_thread = False
+        # A constructor takes the scope's thread only if later work will need that anyway.
+        self.will_block = outer is None
 
     async def __aenter__(self) -> Self:
         return self
@@ -133,7 +128,7 @@ class Scope:
                 await self._teardowns.pop()(*details)
             except BaseException as raised:
                 failure = raised
-        self._thread.release()
+        self._thread.close()
         if failure is not None and failure is not error:
             raise failure
 
@@ -178,22 +173,19 @@ class Scope:
         match factory.kind:
             case "instant":
                 return make()
-            case "constructor":
-                # Most end at once, so an async tool's calls wait their turn, however many.
-                return await self._thread.run(make, may_refuse=self._keeps_thread)
-            case "blocking":
+            case "constructor" if not (self.will_block or self._thread.is_held):
+                with closing(_ThreadHold(self._pool.of_constructor[factory.make])) as briefly:
+                    return await briefly.run(make)
+            case "constructor" | "blocking":
                 result = await self._thread.run(make)
                 # A plain decorator hides that the function under it is async.
                 return await result if inspect.iscoroutine(result) else result
             case "context":
                 return await self._enter_in_thread(make())
-        if not self._keeps_thread:
-            self._thread.release()
-        return await (make() if factory.kind == "async" else self._enter(make()))
-
-    def keep_thread(self) -> None:
-        """Says that blocking work is still to come, so async steps do not give the thread back."""
-        self._keeps_thread = True
+            case "async":
+                return await make()
+            case "async_context":
+                return await self._enter(make())
 
     async def _enter(self, manager: AbstractAsyncContextManager[Any]) -> Any:
         value = await manager.__aenter__()
@@ -201,7 +193,6 @@ class Scope:
         return value
 
     async def _enter_in_thread(self, manager: AbstractContextManager[Any]) -> Any:
-        self.keep_thread()
         # Both halves share a context, so that the second can reset what the first set.
         context = contextvars.copy_context()
 

@@ -129,7 +129,7 @@ class ModelError(Failure):
         usage: Usage | None = None,
     ) -> None:
         check_details(reason, retry_after, example="RATE_LIMITED")
-        super().__init__(Code.MODEL_FAILED, str(message), reason=reason, retry_after=retry_after)
+        super().__init__(Code.MODEL_FAILED, message, reason=reason, retry_after=retry_after)
         self.retryable = retryable
         self.usage = usage or Usage()
 
@@ -138,4 +138,4 @@ class MissingKeyError(Failure):
     """Raise this from `Model.check` to refuse a run as `ModelKeyMissing`."""
 
     def __init__(self, message: str) -> None:
-        super().__init__(Code.MODEL_KEY_MISSING, str(message))
+        super().__init__(Code.MODEL_KEY_MISSING, message)

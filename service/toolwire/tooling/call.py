@@ -89,7 +89,7 @@ class Oversight:
             raise Failure(Code.TOOL_APPROVAL_REQUIRED, message)
         return await call_next(call)
 
-    async def claim(self, call: "ActiveCall", call_next: Next) -> Result:
+    async def start(self, call: "ActiveCall", call_next: Next) -> Result:
         """The last word before the call may have an effect."""
         return await call_next(call)
 
@@ -164,9 +164,11 @@ class CallRecord:
             if operation.records_content:
                 for part, text in self.content.items():
                     operation.span.set_attribute(f"gen_ai.tool.call.{part}", text)
-            principal, outcome = self._call.caller.principal, error_type(error) if error else "OK"
-            audit(principal.subject, principal.tenant, self._name, outcome, operation.seconds)
-            operation.__exit__(kind, error, None)
+            try:
+                who, outcome = self._call.caller.principal, error_type(error) if error else "OK"
+                audit(who.subject, who.tenant, self._name, outcome, operation.seconds)
+            finally:
+                operation.__exit__(kind, error, None)
         current_call_id.reset(self._token)
 
 

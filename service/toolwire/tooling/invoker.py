@@ -39,7 +39,7 @@ class Invoker:
         # Each step does its part, and calls the rest of the chain.
         self._run_hosted = _chain(
             lambda call, call_next: call.request.oversight.approve(call, call_next),
-            lambda call, call_next: call.request.oversight.claim(call, call_next),
+            lambda call, call_next: call.request.oversight.start(call, call_next),
             self._admit,
             self._supervise,
             self._limit_tool,

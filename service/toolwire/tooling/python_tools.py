@@ -137,8 +137,7 @@ def _from_class(cls: type) -> _Parts:
     execute = _as_factory(f"{label(cls)}.execute", method, lambda arguments: method(*arguments))
 
     async def handler(call: ActiveCall) -> Any:
-        if execute.kind == "blocking":
-            call.scope.keep_thread()
+        call.scope.will_block = execute.kind == "blocking"
         instance = await call.scope.build(constructor)
         return await call.scope.build(execute, {"arguments": (instance, call.input, call.context)})
 
@@ -196,8 +195,7 @@ def _from_function(function: Callable[..., Any]) -> _Parts:
     input_type = given[0].annotation if is_whole else _guard(function, _model_of, given)
 
     async def handler(call: ActiveCall) -> Any:
-        if factory.kind == "blocking":
-            call.scope.keep_thread()
+        call.scope.will_block = factory.kind == "blocking"
         arguments = {given[0].name: call.input} if is_whole else vars(call.input)
         return await call.scope.build(factory, arguments)
 

@@ -181,7 +181,7 @@ class Execution(Oversight):
             await self._waits.answer_to(call, "WAIT_KIND_APPROVAL")
         return await call_next(call)
 
-    async def claim(self, call: ActiveCall, call_next: Next) -> Result:
+    async def start(self, call: ActiveCall, call_next: Next) -> Result:
         if self._is_leaving:
             await asyncio.Event().wait()  # The call is left for the next execution to begin.
         self._calls_in_flight.add(call.request.call_id)

@@ -103,7 +103,7 @@ def _encode(value: Any) -> Any:
 def _decode(value: Any, in_full: bool) -> Any:
     match value:
         case str():
-            return well_formed(value)  # The first release stored a model's text as it came.
+            return well_formed(value, "backslashreplace")  # 0.1.0 stored a model's text as it came.
         case list():
             return tuple(_decode(item, in_full) for item in value)
         case {"$": "Object"}:
