@@ -63,7 +63,7 @@ class Binder:
         try:
             # "forbid" keeps a union from falling back on a member that would drop keys.
             extra: Any = None if self._shapes.allows_unknown_keys else "forbid"
-            return self._adapter.validate_json(_encode(arguments), extra=extra)
+            return self._adapter.validator.validate_json(_encode(arguments), extra=extra)
         except ValidationError as error:
             faults = error.errors(include_url=False, include_input=False)
             raise invalid_input([_violation(fault) for fault in faults]) from None

@@ -35,9 +35,10 @@ class Serialiser:
     def serialise(self, value: Any, max_bytes: int) -> str:
         """Raises if the value does not match the declared type."""
         # pydantic trusts an instance of the right model, but warns of a wrong field as it dumps.
-        output = self._adapter.validate_python({"result": value} if self._wraps else value)
+        value = {"result": value} if self._wraps else value
+        output = self._adapter.validator.validate_python(value)
         try:
-            encoded = self._adapter.dump_json(output, by_alias=True, warnings="error")
+            encoded = self._adapter.serializer.to_json(output, by_alias=True, warnings="error")
         except PydanticSerializationError:
             if _holds_binary(self._adapter.dump_python(output, warnings="error")):
                 raise Failure(Code.TOOL_EXECUTION_FAILED, _BINARY, reason="OUTPUT_BINARY") from None

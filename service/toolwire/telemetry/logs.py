@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from toolwire.errors import Code, Failure
 from toolwire.telemetry.spans import current_run_id, current_trace_id
 
-_quoted = json.JSONEncoder().encode
+_quoted = functools.lru_cache(maxsize=1024)(json.dumps)
 
 current_call_id = ContextVar("current_call_id", default="")
 

@@ -80,18 +80,21 @@ class Oversight:
     def check_repeat(self, call: "Call") -> None:
         """Raises `Failure` if the call was begun before, and must not be begun again."""
 
-    async def approve(self, call: "ActiveCall", call_next: Next) -> Result:
+    def approve(self, call: "ActiveCall", call_next: Next) -> Awaitable[Result]:
         request, scope = call.request, call.tool.options.approval_scope
         # In a run the model chose the arguments, so the caller's scope approves nothing.
         if call.needs_approval() and (request.run or scope not in request.caller.principal.scopes):
             way = f" A caller who holds the scope {scope!r} may call it directly." if scope else ""
             message = f"This call of {call.tool.name} needs approval, so nothing ran.{way}"
             raise Failure(Code.TOOL_APPROVAL_REQUIRED, message)
-        return await call_next(call)
+        return call_next(call)
 
-    async def start(self, call: "ActiveCall", call_next: Next) -> Result:
+    def start(self, call: "ActiveCall", call_next: Next) -> Awaitable[Result]:
         """The last word before the call may have an effect."""
-        return await call_next(call)
+        return call_next(call)
+
+
+_NO_SINK, _NO_OVERSIGHT = Sink(), Oversight()
 
 
 class EnclosingRun(Protocol):
@@ -111,8 +114,8 @@ class Call:
     # The tools within reach, if not all the app's.
     toolbox: Toolbox | None = None
     run: EnclosingRun | None = None
-    sink: Sink = field(default_factory=Sink)
-    oversight: Oversight = field(default_factory=Oversight)
+    sink: Sink = _NO_SINK
+    oversight: Oversight = _NO_OVERSIGHT
 
 
 # What every call's scope starts with.

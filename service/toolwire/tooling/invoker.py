@@ -4,22 +4,17 @@ import asyncio
 import threading
 import time
 from collections import Counter
-from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from collections.abc import Awaitable
+from contextlib import suppress
+from functools import partial
 
 from toolwire.access.identity import Principal
 from toolwire.errors import Code, Failure
 from toolwire.injection.scopes import Scope, ThreadPool
 from toolwire.settings import Settings
 from toolwire.telemetry.logs import conceal, logger
-from toolwire.tooling.call import ActiveCall, Call, CallRecord, Next, Result, Step
-from toolwire.tooling.definition import (
-    ProgressListener,
-    Toolbox,
-    ToolContext,
-    ToolDefinition,
-    find_tool,
-    name_key,
-)
+from toolwire.tooling.call import ActiveCall, Call, CallRecord, Next, Result, Sink, Step
+from toolwire.tooling.definition import Toolbox, ToolContext, ToolDefinition, find_tool, name_key
 
 # A timed-out call gets this long to roll back before its caller is told.
 _UNWIND_SECONDS = 0.05
@@ -33,6 +28,7 @@ class Invoker:
         self._services = services
         self._settings = settings
         self._pools = {t: ThreadPool(t.name, settings.threads_per_tool) for t in tools.values()}
+        self._loop, self._loop_thread = asyncio.get_running_loop(), threading.get_ident()
         self._awaited = 0
         self._running: Counter[ToolDefinition] = Counter()
         self._tasks: set[asyncio.Task[Result | Failure]] = set()
@@ -40,6 +36,8 @@ class Invoker:
         self._run_hosted = _chain(
             lambda call, call_next: call.request.oversight.approve(call, call_next),
             lambda call, call_next: call.request.oversight.start(call, call_next),
+            _open_span,
+            _queue,
             self._admit,
             self._supervise,
             self._limit_tool,
@@ -60,21 +58,19 @@ class Invoker:
 
     async def _admit(self, call: ActiveCall, call_next: Next) -> Result:
         """Holds a place in the server for as long as the caller waits."""
-        call.record.begin()
-        async with _queue_for(call):
-            if self._awaited >= (limit := self._settings.max_concurrent_calls):
-                message = f"The server is at its limit of {limit} tool calls at a time."
-                raise Failure(Code.OVERLOADED, message, reason="TOO_MANY_CALLS", retry_after=1)
-            self._awaited += 1
-            try:
-                self._prepare(call)
-                return await call_next(call)
-            finally:
-                self._awaited -= 1
+        if self._awaited >= (limit := self._settings.max_concurrent_calls):
+            message = f"The server is at its limit of {limit} tool calls at a time."
+            raise Failure(Code.OVERLOADED, message, reason="TOO_MANY_CALLS", retry_after=1)
+        self._awaited += 1
+        try:
+            self._prepare(call)
+            return await call_next(call)
+        finally:
+            self._awaited -= 1
 
     async def _supervise(self, call: ActiveCall, call_next: Next) -> Result:
         """Runs the rest in a task of its own, so that a caller can leave one that will not stop."""
-        loop, name = asyncio.get_running_loop(), call.tool.name
+        loop, name = self._loop, call.tool.name
         task, woken = loop.create_task(_outcome(call, call_next)), loop.create_future()
 
         def wake(_: object = None) -> None:
@@ -139,10 +135,16 @@ class Invoker:
             principal=principal,
             idempotency_key=request.idempotency_key or request.call_id,
             deadline=min(time.monotonic() + call.timeout, request.caller.deadline),
-            on_progress=_from_any_thread(request.sink.progress),
+            on_progress=partial(self._pass_on_progress, request.sink),
         )
         given = {Principal: principal, ToolContext: call.context, Call: request}
         call.scope = self._services.for_call(self._pools[call.tool], given)
+
+    def _pass_on_progress(self, sink: Sink, message: str, fraction: float | None) -> None:
+        if threading.get_ident() == self._loop_thread:
+            return sink.progress(message, fraction)
+        with suppress(RuntimeError):  # The loop has closed.
+            self._loop.call_soon_threadsafe(sink.progress, message, fraction)
 
     def timeout_of(self, tool: ToolDefinition) -> float:
         return tool.options.timeout or self._settings.tool_timeout
@@ -163,23 +165,17 @@ def _chain(*steps: Step, last: Next) -> Next:
     return lambda call: first(call, rest)
 
 
-def _queue_for(call: ActiveCall) -> AbstractAsyncContextManager[None]:
+def _open_span(call: ActiveCall, call_next: Next) -> Awaitable[Result]:
+    call.record.begin()
+    return call_next(call)
+
+
+async def _queue(call: ActiveCall, call_next: Next) -> Result:
     """Lines up the calls of one batch or run, so that they do not refuse one another."""
     if (limit := call.tool.options.max_concurrency) is None:
-        return nullcontext()
-    return call.request.caller.queues.setdefault(call.tool.name, asyncio.Semaphore(limit))
-
-
-def _from_any_thread(listener: ProgressListener) -> ProgressListener:
-    loop, loop_thread = asyncio.get_running_loop(), threading.get_ident()
-
-    def listen(message: str, fraction: float | None) -> None:
-        if threading.get_ident() == loop_thread:
-            return listener(message, fraction)
-        with suppress(RuntimeError):  # The loop has closed.
-            loop.call_soon_threadsafe(listener, message, fraction)
-
-    return listen
+        return await call_next(call)
+    async with call.request.caller.queues.setdefault(call.tool.name, asyncio.Semaphore(limit)):
+        return await call_next(call)
 
 
 async def _outcome(call: ActiveCall, call_next: Next) -> Result | Failure:
