@@ -22,6 +22,8 @@ for name in list(os.environ):
     ) or name.endswith(("_API_KEY", "_BASE_URL")):
         del os.environ[name]
 os.environ["no_proxy"] = "127.0.0.1,localhost,::1"
+# Under root PostgreSQL is started by a fork, and gRPC's fork handlers can abort that child.
+os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 
 _exporter = InMemorySpanExporter()
 _provider = TracerProvider()

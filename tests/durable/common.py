@@ -1,8 +1,9 @@
 """RunService with nothing in between: no client's retries hide what the server does."""
 
 import asyncio
+import sqlite3
 from collections import Counter
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, closing
 from pathlib import Path
 
 import grpc
@@ -109,3 +110,18 @@ async def replica(database, floor, app=SHOP, **env):
             yield runs
     finally:
         process.__exit__(None, None, None)
+
+
+def sql(floor, script):
+    with closing(sqlite3.connect(floor.folder / "runs.db", timeout=30)) as database:
+        database.executescript(script)
+
+
+def select(floor, query):
+    with closing(sqlite3.connect(floor.folder / "runs.db", timeout=30)) as database:
+        return database.execute(query).fetchall()
+
+
+def rewrite(floor, table, column, old, new):
+    assert select(floor, f"SELECT 1 FROM {table} WHERE instr({column}, '{old}')")
+    sql(floor, f"UPDATE {table} SET {column} = replace({column}, '{old}', '{new}')")

@@ -2,10 +2,11 @@
 
 import asyncio
 
+import pytest
 from pydantic import BaseModel, field_validator
 
-from tests.durable.common import Runs
-from tests.durable.shop import shop
+from tests.durable.common import Runs, rewrite
+from tests.durable.shop import Planner, act_as_told, shop
 from tests.support import eventually
 from toolwire import Agent, App, tool
 from toolwire.testing import ScriptedModel, ToolCall
@@ -85,3 +86,33 @@ async def test_inner_agent_gets_the_grace_of_a_shutdown_like_any_tool(serve, sql
     runs = Runs((await serve(shop(floor)[0], database=sqlite)).channel)
     assert await runs.answer(run_id) == "Done: Done: pack-1"
     assert len(floor.steps("pack")) == 1
+
+
+async def test_approval_on_record_for_other_arguments_runs_nothing(open_shop, floor):
+    async with open_shop() as runs:
+        [call] = await runs.until(run_id := await runs.start("refund=small"), "tool_call_waiting")
+    rewrite(floor, "operation_outputs", "output", "small", "large")
+    async with open_shop() as runs:
+        await runs.resolve(run_id, call, approve={})
+        assert await runs.answer(run_id) == "Done: ToolCallDenied"
+    assert floor.steps("refund") == []
+
+
+@pytest.mark.parametrize(
+    ("kept", "answer"), [(True, "Done: ToolCallDenied"), (False, "Done: ToolNotFound")]
+)
+async def test_deployment_that_drops_the_rule_or_the_tool_lets_no_waiting_call_run(
+    open_shop, serve, sqlite, floor, kept, answer
+):
+    @tool(description="Needs no approval now.")
+    async def refund(order: str) -> None:
+        raise AssertionError("It ran.")
+
+    async with open_shop() as runs:
+        [call] = await runs.until(run_id := await runs.start("refund"), "tool_call_waiting")
+    clerk = Agent("clerk", "", Planner(floor), [refund] if kept else [])
+    app = App("shop", agents=[clerk], authenticator=act_as_told)
+    runs = Runs((await serve(app, database=sqlite)).channel)
+    if kept:
+        await runs.resolve(run_id, call, deny={})
+    assert await runs.answer(run_id) == answer

@@ -9,7 +9,7 @@ from typing import get_args
 
 import pytest
 
-from tests.durable.test_storage import sql
+from tests.durable.common import rewrite, select, sql
 from tests.support import eventually
 from toolwire.agents.events import Event
 from toolwire.durable.storage import codec
@@ -33,16 +33,6 @@ def test_no_event_message_or_field_is_left_out_of_the_format():
     assert {*get_args(Event), *get_args(Message)} <= stored.keys()
     for kind in filter(dataclasses.is_dataclass, stored):
         assert stored[kind].split() == [field.name for field in dataclasses.fields(kind)]
-
-
-def select(floor, query):
-    with closing(sqlite3.connect(floor.folder / "runs.db", timeout=30)) as database:
-        return database.execute(query).fetchall()
-
-
-def rewrite(floor, table, column, old, new):
-    assert select(floor, f"SELECT 1 FROM {table} WHERE instr({column}, '{old}')")
-    sql(floor, f"UPDATE {table} SET {column} = replace({column}, '{old}', '{new}')")
 
 
 @pytest.mark.parametrize(
@@ -78,6 +68,21 @@ async def test_run_that_cannot_be_read_in_full_is_left_for_a_replica_that_can(
         rewrite(floor, table, column, new, old)
         assert await runs.answer(run_id) == "Done: pack-1 ToolNotFound refund-1"
     assert len(floor.steps("pack")) == 1
+
+
+async def test_replica_gives_a_run_up_at_an_answer_that_it_cannot_read(open_shop, floor, caplog):
+    async with open_shop(replica_lease=0.5) as runs:
+        await runs.until(await runs.start("refund"), "tool_call_waiting")
+        answer = '{"$":"Answer","decision":"DECISION_APPROVED","outcome":null,"up_to":5}'
+        sql(
+            floor,
+            f"""
+            UPDATE toolwire_waits SET pending = 0, answer_json = '{answer}';
+            UPDATE toolwire_runs SET revision = revision + 1;
+            """,
+        )
+        await eventually(lambda: "holds the field Answer.up_to" in caplog.text, timeout=60)
+        assert floor.steps("refund") == []
 
 
 async def test_caller_is_given_what_can_be_read_and_told_of_what_cannot(open_shop, floor):

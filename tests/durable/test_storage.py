@@ -10,17 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.durable.common import SERVICE, Runs, State
+from tests.durable.common import SERVICE, Runs, State, sql
 from tests.durable.shop import shop
 from tests.support import bodies, eventually
 from tests.support.processes import DEMO, toolwire
 from toolwire import App, Server, StartupError
 from toolwire_client import errors, v1
-
-
-def sql(floor, script):
-    with closing(sqlite3.connect(floor.folder / "runs.db", timeout=30)) as database:
-        database.executescript(script)
 
 
 def dump(floor):

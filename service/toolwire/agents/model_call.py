@@ -142,10 +142,9 @@ def _whole(usage: Usage) -> Usage:
 class _ChatOperation(spans.Operation):
     def __init__(self, model: Model, request: ModelRequest) -> None:
         attributes = {"gen_ai.operation.name": "chat", **model_attributes(model)}
-        labels = {name: attributes[name] for name in _CHAT_LABELS if name in attributes}
-        super().__init__(
-            f"chat {model.name}", attributes, spans.chat_duration, labels, SpanKind.CLIENT
-        )
+        labels = {key: attributes[key] for key in _CHAT_LABELS if key in attributes}
+        name = f"chat {model.name}"
+        super().__init__(name, attributes, spans.chat_duration, labels, SpanKind.CLIENT)
         self._model_labels = labels
         self._waiting_since: float | None = time.monotonic()
         if self.records_content:

@@ -34,6 +34,7 @@ from toolwire.tooling.definition import ToolContext, name_key
 from toolwire.tooling.invoker import Invoker
 
 _CLOSE_SECONDS = 5
+# How many events a live run may be ahead of its reader.
 _CAPACITY = 32
 # A message costs more to send than a chunk does to read, and no eye sees a pause this short.
 _TEXT_INTERVAL = 0.03

@@ -39,6 +39,9 @@ _FORMAT_NOTES = {
     "utf8": "Must be valid UTF-8.",
 }
 _LONGEST_DEFAULT = 60
+# These have no presence unless they are marked `optional`.
+_NO_PRESENCE = ("string", "int64", "double", "bool", "bytes", "json", "enum")
+_WRAPPER_SUFFIXES = {"repeated": "List", "map": "Map"}
 
 
 @dataclass(frozen=True)
@@ -103,11 +106,6 @@ def _comment_on(slot: Slot, value: Form, enum: Enum | None, is_input: bool) -> s
             shown = next(named, None) or json.dumps(slot.default, ensure_ascii=False)
             notes += [f"Default: {shown}."] if len(shown) <= _LONGEST_DEFAULT else []
     return "\n".join(filter(None, [slot.description, " ".join(notes)]))
-
-
-# These have no presence unless they are marked `optional`.
-_PLAIN = ("string", "int64", "double", "bool", "bytes", "json", "enum")
-_WRAPPER_SUFFIXES = {"repeated": "List", "map": "Map"}
 
 
 def lay_out(schema: Schema, name: str, locked: Root | None, *, is_input: bool) -> Root:
@@ -186,7 +184,7 @@ class _Layout:
             label: Label = "map" if form.kind == "map" else "repeated"
             return label, Form("wrapper", item=form.item) if wraps else form.item
         can_be_unset = self._is_input or form.nullable or not slot.required
-        if form.kind in _PLAIN and slot.role != "null":
+        if form.kind in _NO_PRESENCE and slot.role != "null":
             return "optional" if can_be_unset or (old and old.label == "optional") else "", form
         return "", form
 

@@ -21,6 +21,11 @@ Json = dict[str, Any]
 
 # What reading an event of the wrong shape raises.
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+_STRICT_KEYWORDS = {"type", "description", "title", "enum", "const", "anyOf", "items"}
+_STRICT_KEYWORDS |= {"properties", "required", "additionalProperties"}
+# Well inside the limits of OpenAI's strict mode.
+_STRICT_DEPTH = 5
+_STRICT_NAMES = 100
 
 
 class Reader(ABC):
@@ -125,13 +130,6 @@ def tool_call(name: object, arguments: object, id: object) -> ToolCall:
     """Some servers leave out the id, or send the arguments as an object."""
     text = string(arguments) if isinstance(arguments, str | None) else json.dumps(arguments)
     return ToolCall(string(name), text, str(id)) if id else ToolCall(string(name), text)
-
-
-_STRICT_KEYWORDS = {"type", "description", "title", "enum", "const", "anyOf", "items"}
-_STRICT_KEYWORDS |= {"properties", "required", "additionalProperties"}
-# Well inside the provider's own limits.
-_STRICT_DEPTH = 5
-_STRICT_NAMES = 100
 
 
 def suits_strict_mode(schema: Mapping[str, Any]) -> bool:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 InputT = TypeVar("InputT")
 OutputT = TypeVar("OutputT")
 TargetT = TypeVar("TargetT", bound=Callable[..., Any])
+Handler = Callable[["ActiveCall"], Awaitable[Any]]
 ProgressListener = Callable[[str, float | None], None]
 
 
@@ -142,9 +143,6 @@ def options_of(target: object) -> ToolOptions | None:
     # Not getattr: a subclass must not inherit its parent's name.
     options: ToolOptions | None = getattr(target, "__dict__", {}).get("__toolwire__")
     return options
-
-
-Handler = Callable[["ActiveCall"], Awaitable[Any]]
 
 
 class Codec(Protocol):

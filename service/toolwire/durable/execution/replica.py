@@ -119,9 +119,8 @@ class Replica:
         try:
             with self._database.signals.subscribe(Topic.CONTROL, run_id) as control:
                 if claim := await self._claim(run_id):
-                    execution = self._tasks[task] = Execution(
-                        self._runner, self._database, claim, task
-                    )
+                    execution = Execution(self._runner, self._database, claim, task)
+                    self._tasks[task] = execution
                     await execution.run(control)
             return True
         except* Superseded:

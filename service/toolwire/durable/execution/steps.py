@@ -42,7 +42,10 @@ _MAX_ATTEMPTS = 3
 
 
 class Execution(Oversight):
-    """Stopping fails the steps and not the loop, which so ends with its whole transcript."""
+    """Both the `Steps` of a run and the `Oversight` of its calls, since they share its journal.
+
+    Stopping fails the steps and not the loop, which so ends with its whole transcript.
+    """
 
     _run: Run
 
