@@ -11,21 +11,27 @@ if TYPE_CHECKING:
     from toolwire.app import App as App
     from toolwire.errors import StartupError as StartupError
     from toolwire.errors import ToolError as ToolError
-    from toolwire.injection.factories import Inject as Inject
+    from toolwire.injection.annotations import Inject as Inject
     from toolwire.server import Server as Server
     from toolwire.tooling.definition import EmptyToolInput as EmptyToolInput
     from toolwire.tooling.definition import Tool as Tool
     from toolwire.tooling.definition import ToolContext as ToolContext
-    from toolwire.tooling.definition import tool as tool
+    from toolwire.tooling.marks import tool as tool
+    from toolwire.tooling.mcp.declaration import McpTools as McpTools
+    from toolwire.tooling.middleware import CallNext as CallNext
+    from toolwire.tooling.middleware import Invocation as Invocation
 else:
     _NAMES = {
         "access.identity": ["Peer", "Principal"],
         "agents.definition": ["Agent"],
         "app": ["App"],
         "errors": ["StartupError", "ToolError"],
-        "injection.factories": ["Inject"],
+        "injection.annotations": ["Inject"],
         "server": ["Server"],
-        "tooling.definition": ["EmptyToolInput", "Tool", "ToolContext", "tool"],
+        "tooling.definition": ["EmptyToolInput", "Tool", "ToolContext"],
+        "tooling.marks": ["tool"],
+        "tooling.mcp.declaration": ["McpTools"],
+        "tooling.middleware": ["CallNext", "Invocation"],
     }
     __all__ = sorted(name for names in _NAMES.values() for name in names)
 

@@ -1,9 +1,11 @@
 """An app: tools, services and agents, checked as a whole."""
 
+import asyncio
 import inspect
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,23 +15,29 @@ from toolwire.agents.definition import (
     Agent,
     AgentDefinition,
     InnerRunner,
+    as_list,
     define_agent,
     with_inner_agents,
 )
+from toolwire.definition import AppDefinition
 from toolwire.errors import Problems, StartupError
+from toolwire.injection.annotations import plain_type
 from toolwire.injection.factories import (
     Factory,
-    Graph,
     ScopeName,
     describe,
-    label,
+    middleware_of,
     service_factory,
     value_factory,
 )
+from toolwire.injection.graph import Graph
+from toolwire.injection.signatures import label
 from toolwire.models import Model
 from toolwire.tooling.call import CALL_GIVENS
-from toolwire.tooling.definition import Toolbox, ToolContext, ToolDefinition, name_key
-from toolwire.tooling.python_tools import define_tool
+from toolwire.tooling.catalogue import Catalogue
+from toolwire.tooling.definition import ToolContext, ToolDefinition, name_key
+from toolwire.tooling.marks import note_listed
+from toolwire.tooling.mcp.declaration import McpTools
 
 SourceT = TypeVar("SourceT", bound=Callable[..., Any])
 NamedT = TypeVar("NamedT", ToolDefinition, AgentDefinition)
@@ -43,20 +51,24 @@ class App:
 
     `contract` names the lock file of the typed service, relative to the module that makes the app.
     `authenticator` takes each request's metadata and `Peer`, and returns its `Principal` or None.
+    `middleware` runs around every tool call, with the first outermost.
     """
 
     def __init__(
         self,
         name: str,
         *,
-        tools: Iterable[Callable[..., Any]] = (),
+        tools: Iterable[Callable[..., Any] | McpTools] = (),
         agents: Iterable[Agent] = (),
         contract: str | Path | None = None,
         authenticator: Authenticator | None = None,
+        middleware: Iterable[Callable[..., Awaitable[Any]]] = (),
     ) -> None:
         self.name = name
-        self.tools = list(tools)
-        self.agents = list(agents)
+        self.tools: list[Callable[..., Any] | McpTools] = as_list(tools)
+        self.agents: list[Agent] = as_list(agents)
+        self._middleware = as_list(middleware)
+        note_listed(self.tools)
         frame = inspect.currentframe()
         module_file = frame.f_back.f_globals.get("__file__", "") if frame and frame.f_back else ""
         self.contract = Path(module_file).parent.absolute() / contract if contract else None
@@ -87,52 +99,83 @@ class App:
         return check
 
     def check(self) -> None:
-        """Raises a `StartupError` that lists every mistake. It builds no service."""
-        define_app(self)
+        """Raises a `StartupError` that lists every mistake.
+
+        It builds no service, but asks each MCP server for its tools.
+        """
+        check_app(self)
 
 
-@dataclass(frozen=True)
-class AppDefinition:
-    """An app that passed its checks. Tools and agents are in name order."""
+@asynccontextmanager
+async def open_app(
+    app: App,
+    locked: Collection[str] | None = None,
+    *,
+    overrides: Mapping[Any, object] | None = None,
+    model: str | Model | None = None,
+) -> AsyncIterator[AppDefinition]:
+    """Defines the app, and stays connected to its MCP servers for the length of the block.
 
-    name: str
-    tools: Toolbox
-    agents: Mapping[str, AgentDefinition]
-    graph: Graph
-    contract: Path | None
-    authenticator: Authenticator | None
-    readiness_checks: list[Factory]
-    # Every agent by its declaration, those that are reached only as tools included.
-    declared_agents: Mapping[Agent, AgentDefinition]
+    Of their tools it takes only the `locked` ones, if that is given.
+    """
+    async with Catalogue(_entries(app)).connected(locked) as catalogue:
+        yield define_app(app, overrides=overrides, model=model, catalogue=catalogue)
+
+
+def check_app(app: App, locked: Collection[str] | None = None) -> AppDefinition:
+    """As `open_app`, for a caller that only reads the definition."""
+
+    async def open_and_close() -> AppDefinition:
+        async with open_app(app, locked) as definition:
+            return definition
+
+    if not any(isinstance(entry, McpTools) for entry in _entries(app)):
+        return define_app(app)
+    with ThreadPoolExecutor(1) as thread:  # The caller may be inside an event loop.
+        return thread.submit(asyncio.run, open_and_close()).result()
 
 
 def define_app(
-    app: App, *, overrides: Mapping[Any, object] | None = None, model: str | Model | None = None
+    app: App,
+    *,
+    overrides: Mapping[Any, object] | None = None,
+    model: str | Model | None = None,
+    catalogue: Catalogue | None = None,
 ) -> AppDefinition:
-    """`overrides` replaces services by type, and `model` replaces every agent's model."""
+    """`overrides` replaces services by type, and `model` replaces every agent's model.
+
+    Without a connected catalogue, the app has none of its MCP servers' tools.
+    """
     problems = Problems()
     if not (isinstance(app.name, str) and re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", app.name)):
         problems.add(f"The app's name is {app.name!r}. Use a letter, then letters, digits, _ or -.")
-    declared = with_inner_agents(app.agents, app.tools)
-    defined = _define_tools(app, declared, problems)
-    tools = {target: tool for target, (tool, _) in defined.items()}
+    catalogue = catalogue or Catalogue(_entries(app))
+    provided = _graph(app, catalogue.default_services(), problems)
+    graph = provided.with_values(overrides or {})
+    middleware = middleware_of(app._middleware, "call", problems)
+    tools = catalogue.define(graph, middleware, problems)
     agents: dict[Agent, AgentDefinition] = {}
-    for agent in declared:
+    for agent in with_inner_agents(app.agents, app.tools):
         with problems.gathering():
-            agents[agent] = define_agent(agent, tools, model)
+            agents[agent] = define_agent(agent, catalogue.tools_of, model)
     checks = []
     for check in app._readiness_checks:
         with problems.gathering():
             checks.append(describe(check))
 
-    outside_calls = [*checks, *(agent.instructions for agent in agents.values())]
-    consumers = [*(factory for _, factory in defined.values()), *outside_calls]
-    graph = _graph(app, tools.values(), problems)
-    graph = _override(graph, overrides or {}, consumers, problems)
+    in_calls = [*middleware, *(factory for _, tool in tools for factory in tool.factories)]
+    outside_calls = list(checks)
+    for each in agents.values():
+        in_calls += [factory for tool in each.tools.values() for factory in tool.middleware]
+        outside_calls += [each.instructions, *each.model_middleware]
+    consumers = list(dict.fromkeys([*in_calls, *outside_calls]))
+    if overrides:
+        _check_overrides(provided, graph, overrides, consumers, problems)
+        graph = graph.used_by(consumers)
     graph.check(consumers, problems)
     _check_outside_calls(graph, outside_calls, problems)
 
-    toolbox = _by_name("tool", [(label(target), tool) for target, tool in tools.items()], problems)
+    toolbox = _by_name("tool", tools, problems)
     listed = [(agent.name, agents[agent]) for agent in agents if agent in app.agents]
     agents_by_name = _by_name("agent", listed, problems)
     problems.raise_if_any()
@@ -148,16 +191,10 @@ def define_app(
     )
 
 
-def _define_tools(
-    app: App, agents: list[Agent], problems: Problems
-) -> dict[object, tuple[ToolDefinition, Factory]]:
-    attached = [tool for agent in agents if isinstance(agent, Agent) for tool in agent.tools]
-    tools: dict[object, tuple[ToolDefinition, Factory]] = {}
-    for target in (*app.tools, *attached):
-        with problems.gathering():
-            if not callable(target) or target not in tools:
-                tools[target] = define_tool(target)
-    return tools
+def _entries(app: App) -> list[object]:
+    """All that the app and its agents list as tools."""
+    agents = [each for each in with_inner_agents(app.agents, app.tools) if isinstance(each, Agent)]
+    return [*app.tools, *(entry for agent in agents for entry in agent.tools)]
 
 
 def _by_name(kind: str, items: list[tuple[str, NamedT]], problems: Problems) -> dict[str, NamedT]:
@@ -173,8 +210,7 @@ def _by_name(kind: str, items: list[tuple[str, NamedT]], problems: Problems) -> 
     return dict(sorted({name_key(item.name): item for _, item in items}.items()))
 
 
-def _graph(app: App, tools: Iterable[ToolDefinition], problems: Problems) -> Graph:
-    sources = dict.fromkeys(source for tool in tools for source in tool.options.default_services)
+def _graph(app: App, sources: Iterable[Callable[..., Any]], problems: Problems) -> Graph:
     defaults = [partial(service_factory, source, None, "app") for source in sources]
     return Graph(_by_type(defaults, problems) | _by_type(app._services, problems), _GIVEN)
 
@@ -185,7 +221,7 @@ def _by_type(services: Iterable[Callable[[], Factory]], problems: Problems) -> d
         with problems.gathering():
             factory = read()
             provided = label(factory.provides)
-            if factory.provides in _GIVEN:
+            if plain_type(factory.provides) in _GIVEN:
                 raise StartupError(f"Toolwire provides {provided} itself. Remove {factory.name}.")
             if other := factories.get(factory.provides):
                 raise StartupError(
@@ -196,24 +232,25 @@ def _by_type(services: Iterable[Callable[[], Factory]], problems: Problems) -> d
     return factories
 
 
-def _override(
-    graph: Graph, overrides: Mapping[Any, object], consumers: list[Factory], problems: Problems
-) -> Graph:
-    if not overrides:
-        return graph
-    needed = {need.type for user in (*consumers, *graph.factories.values()) for need in user.needs}
+def _check_overrides(
+    provided: Graph,
+    overridden: Graph,
+    overrides: Iterable[Any],
+    consumers: list[Factory],
+    problems: Problems,
+) -> None:
+    users = (*consumers, *provided.factories.values())
+    needed = {key for user in users for key in overridden.suppliers(user).values()}
     for key in overrides:
-        if key not in needed and key not in graph.factories:
+        if key not in needed and provided.key_of(key) not in provided.factories:
             problems.add(f"{label(key)} is overridden, but the app neither provides nor needs it.")
-    values = {key: value_factory(value, key) for key, value in overrides.items()}
-    return Graph({**graph.factories, **values}, _GIVEN).used_by(consumers)
 
 
 def _check_outside_calls(graph: Graph, consumers: list[Factory], problems: Problems) -> None:
     """For consumers that run where there is no tool call."""
     for consumer in consumers:
         for factory in (consumer, *graph.used_by([consumer]).factories.values()):
-            if any(need.type is ToolContext for need in factory.needs):
+            if ToolContext in graph.suppliers(factory).values():
                 problems.add(
                     f"{factory.name} needs ToolContext, but {consumer.name} runs outside any "
                     "tool call. Ask for Principal, or remove that dependency."

@@ -148,6 +148,15 @@ def check_details(reason: str | None, retry_after: float | None, example: str) -
         raise ValueError(f"retry_after {retry_after!r} must be a number of seconds.")
 
 
+def ungrouped(error: BaseException) -> BaseException:
+    """The first `Failure` of an exception group that holds nothing else, as a TaskGroup raises."""
+    if isinstance(error, BaseExceptionGroup):
+        members = [ungrouped(member) for member in error.exceptions]
+        if all(isinstance(member, Failure) for member in members):
+            return members[0]
+    return error
+
+
 def invalid_field(field: str, description: str) -> Failure:
     """An `InvalidRequest` for a fault in one field."""
     violation = Violation(field, description)
@@ -173,8 +182,8 @@ class Problems:
     def __init__(self) -> None:
         self._found: list[str] = []
 
-    def add(self, problem: str) -> None:
-        self._found.append(problem)
+    def add(self, *problems: str) -> None:
+        self._found += problems
 
     @contextmanager
     def gathering(self) -> Iterator[None]:

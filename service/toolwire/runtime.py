@@ -9,9 +9,10 @@ from toolwire.access.gate import Gate
 from toolwire.access.identity import ANONYMOUS, Principal
 from toolwire.agents.definition import InnerRunner
 from toolwire.agents.runner import Runner
-from toolwire.app import AppDefinition
+from toolwire.definition import AppDefinition
 from toolwire.injection.factories import Factory
-from toolwire.injection.scopes import Scope, ThreadPool
+from toolwire.injection.scopes import Scope
+from toolwire.injection.threads import ThreadPool
 from toolwire.settings import Settings, require_extra
 from toolwire.telemetry.logs import logger
 from toolwire.tooling.invoker import Invoker
@@ -100,7 +101,7 @@ class Readiness:
             await report(await self.is_ready())
 
     async def _fault_of(self, check: Factory) -> str | None:
-        scope = self._services.for_call(self._pool, {Principal: ANONYMOUS})
+        scope = self._services.for_call(self._pool, {Principal: ANONYMOUS}, (check,))
         try:
             async with asyncio.timeout(_CHECK_SECONDS), scope:
                 result = await scope.build(check)

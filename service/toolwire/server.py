@@ -5,8 +5,8 @@ from contextlib import AsyncExitStack
 from typing import Any, Self
 
 from toolwire.api.dispatch import Api
-from toolwire.app import App, define_app
-from toolwire.contract.build import contract_for_serving
+from toolwire.app import App, open_app
+from toolwire.contract.build import contract_for_serving, locked_tools
 from toolwire.fronts.grpc import GrpcFront
 from toolwire.runtime import Runtime
 from toolwire.settings import address_of, load_settings, require_extra, tls_context
@@ -42,14 +42,16 @@ class Server:
         return address_of(self._settings.host, self.port)
 
     async def __aenter__(self) -> Self:
-        app, settings = define_app(self._app), self._settings
-        contract = contract_for_serving(app, warn_only=settings.allow_stale_contract)
-        if settings.tls_cert:
-            tls_context(settings)  # gRPC would report a bad file only as a failure to bind.
-        runtime = Runtime(app, settings)
-        runtime.gate.check_exposure()
+        settings, is_lenient = self._settings, self._settings.allow_stale_contract
         # The stack unwinds from the bottom up: that is the order of a shutdown.
         async with AsyncExitStack() as stack:
+            locked = None if is_lenient else locked_tools(self._app.contract)
+            app = await stack.enter_async_context(open_app(self._app, locked))
+            contract = contract_for_serving(app, warn_only=is_lenient)
+            if settings.tls_cert:
+                tls_context(settings)  # gRPC would report a bad file only as a failure to bind.
+            runtime = Runtime(app, settings)
+            runtime.gate.check_exposure()
             export.start_export(app.name)
             stack.push_async_callback(export.flush)
             api = Api(await stack.enter_async_context(runtime), contract)

@@ -41,7 +41,7 @@ Extra = Literal["durable", "mcp", "web"]
 # What each is for, and the modules that it brings.
 _EXTRAS: dict[Extra, tuple[str, tuple[str, ...]]] = {
     "durable": ("A database", ("dbos",)),
-    "mcp": ("Serving MCP", ("mcp",)),
+    "mcp": ("MCP", ("mcp",)),
     "web": ("Serving HTTP", ("starlette", "uvicorn", "watchfiles")),
 }
 

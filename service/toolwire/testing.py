@@ -4,7 +4,8 @@ import asyncio
 import re
 import time
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
+from functools import partial
 from typing import Any, Self
 
 from google.protobuf.message import Message
@@ -13,8 +14,8 @@ from toolwire.access.identity import ANONYMOUS, Peer, Principal
 from toolwire.api.dispatch import Api
 from toolwire.api.exchange import Exchange
 from toolwire.api.wire import error_to_wire, parse
-from toolwire.app import App, define_app
-from toolwire.contract.build import contract_for_serving
+from toolwire.app import App, define_app, open_app
+from toolwire.contract.build import contract_for_serving, locked_tools
 from toolwire.errors import Failure, StartupError
 from toolwire.models import (
     AssistantMessage,
@@ -57,18 +58,24 @@ class TestClient(AsyncCalls):
         database: str = "",
     ) -> None:
         self._database = database
-        self._app = define_app(app, overrides=overrides, model=model)
+        # Mistakes are reported at once, all but those that only an MCP server can show.
+        define_app(app, overrides=overrides, model=model)
+        self._open = partial(open_app, app, overrides=overrides, model=model)
+        self._lock = app.contract
         self._principal = principal
         self._api: Api | None = None
         self._requests: set[asyncio.Task[None]] = set()
 
     async def __aenter__(self) -> Self:
-        contract = None
-        # An app that cannot have a typed service can still be tested through the generic one.
-        with suppress(StartupError):
-            contract = contract_for_serving(self._app, warn_only=True)
-        self._runtime = Runtime(self._app, load_settings(database=self._database))
-        self._api, self._closed = Api(await self._runtime.__aenter__(), contract), False
+        async with AsyncExitStack() as stack:
+            app = await stack.enter_async_context(self._open(locked_tools(self._lock)))
+            contract = None
+            # An app that cannot have a typed service can still be tested through the generic one.
+            with suppress(StartupError):
+                contract = contract_for_serving(app, warn_only=True)
+            runtime = Runtime(app, load_settings(database=self._database))
+            self._api, self._closed = Api(await stack.enter_async_context(runtime), contract), False
+            self._stack = stack.pop_all()
         return self
 
     async def __aexit__(self, *details: object) -> None:
@@ -76,7 +83,7 @@ class TestClient(AsyncCalls):
         for request in self._requests:
             request.cancel()
         await asyncio.gather(*self._requests, return_exceptions=True)
-        await self._runtime.__aexit__(*details)
+        await self._stack.aclose()
 
     async def _unary(self, path: str, request: bytes, options: CallOptions) -> bytes:
         [response] = [each async for each in self._stream(path, request, options)]

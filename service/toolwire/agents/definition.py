@@ -1,7 +1,7 @@
 """What a user writes to make an agent, and its checked form."""
 
-from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Annotated, Any, Protocol
 
 from pydantic import Field
@@ -9,7 +9,9 @@ from pydantic import Field
 from toolwire.agents.budget import Limits
 from toolwire.agents.output import Output
 from toolwire.errors import Problems, StartupError
-from toolwire.injection.factories import Factory, Inject, describe, value_factory
+from toolwire.injection.annotations import Inject
+from toolwire.injection.factories import Factory, describe, middleware_of, value_factory
+from toolwire.injection.signatures import layers
 from toolwire.models import Model
 from toolwire.models.providers import resolve_model
 from toolwire.tooling.call import Call
@@ -19,8 +21,10 @@ from toolwire.tooling.definition import (
     ToolDefinition,
     name_key,
     name_problem,
-    tool,
+    scopes_problem,
 )
+from toolwire.tooling.marks import mark, note_listed
+from toolwire.tooling.mcp.declaration import McpTools
 
 # The least that each of these options may be.
 _COUNTS = {"model_retries": 0, "output_retries": 0, "max_tool_result_bytes": 256}
@@ -42,12 +46,14 @@ class Agent:
         model_retries: How often a turn is tried again after a failure that may pass.
         output_retries: How often the model may correct an invalid answer.
         max_tool_result_bytes: How much of one tool result the model is shown.
+        middleware: Runs around this agent's tool calls, inside the app's.
+        model_middleware: Runs around each request to the model.
     """
 
     name: str
     instructions: str | Callable[..., str | Awaitable[str]]
     model: str | Model
-    tools: Sequence[Callable[..., Any]] = ()
+    tools: Sequence[Callable[..., Any] | McpTools] = ()
     _: KW_ONLY
     description: str = ""
     scopes: Collection[str] = ()
@@ -60,7 +66,15 @@ class Agent:
     model_retries: int = 2
     output_retries: int = 2
     max_tool_result_bytes: int = 100_000
+    middleware: Sequence[Callable[..., Awaitable[Any]]] = ()
+    model_middleware: Sequence[Callable[..., Awaitable[Any]]] = ()
     _as_tools: dict[tuple[str, str], Any] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        for name in ("tools", "middleware", "model_middleware"):
+            if not isinstance(given := getattr(self, name), list | tuple):
+                object.__setattr__(self, name, as_list(given))
+        note_listed(self.tools)
 
     def as_tool(
         self, *, name: str | None = None, description: str | None = None
@@ -70,6 +84,11 @@ class Agent:
         # The same tool each time, so that two agents can list it without a clash of names.
         made: Callable[..., Any] = self._as_tools.setdefault(key, _agent_tool(self, *key))
         return made
+
+
+def as_list(given: Any) -> list[Any]:
+    """Takes one item alone as a list of it."""
+    return list(given) if isinstance(given, Iterable) else [] if given is None else [given]
 
 
 class InnerRunner(Protocol):
@@ -89,12 +108,16 @@ def _agent_tool(agent: Agent, name: str, description: str) -> Callable[..., Any]
     ask.__name__ = f"{agent.name}.as_tool()"
     ask.__annotations__["return"] = agent.output or str
     ask.__dict__["__toolwire_agent__"] = agent
-    return tool(ask, name=name, description=description, timeout=agent.timeout, scopes=agent.scopes)
+    options = {"timeout": agent.timeout, "scopes": agent.scopes}
+    made: Callable[..., Any] = mark(
+        ask, {"name": name, "description": description, **options}, for_copies_too=True
+    )
+    return made
 
 
 def _agent_behind(target: object) -> Agent | None:
-    agent: Agent | None = getattr(target, "__toolwire_agent__", None)
-    return agent
+    agents = (getattr(layer, "__toolwire_agent__", None) for layer in layers(target))
+    return next(filter(None, agents), None)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -104,6 +127,7 @@ class AgentDefinition:
     options: Agent
     instructions: Factory
     model: Model
+    model_middleware: tuple[Factory, ...]
     tools: Toolbox
     limits: Limits
     output: Output | None
@@ -121,9 +145,9 @@ def with_inner_agents(agents: Iterable[Agent], tools: Iterable[object]) -> list[
 
 
 def define_agent(
-    agent: Agent, tools: Mapping[object, ToolDefinition], model: str | Model | None
+    agent: Agent, tools_of: Callable[[object], list[ToolDefinition]], model: str | Model | None
 ) -> AgentDefinition:
-    """`tools` holds the app's tools that passed their own checks."""
+    """`tools_of` gives the sound tools that an entry of a list stands for."""
     if not isinstance(agent, Agent):
         raise StartupError(f"{agent!r} is listed as an agent. List an Agent(...).")
     owner = f"Agent {agent.name!r}"
@@ -131,8 +155,8 @@ def define_agent(
     limits = Limits(agent.max_turns, agent.max_tool_calls, agent.max_total_tokens, agent.timeout)
     if problem := name_problem("An agent", agent.name):
         problems.add(problem)
-    if isinstance(agent.scopes, str):
-        problems.add(f"{owner} has one string as its scopes. Write scopes=[{agent.scopes!r}].")
+    if problem := scopes_problem(owner, agent.scopes):
+        problems.add(problem)
     for fault in limits.faults():
         problems.add(f"{owner}: {fault}")
     for name, least in _COUNTS.items():
@@ -145,13 +169,20 @@ def define_agent(
     with problems.gathering():
         text = agent.instructions
         instructions = describe(text) if callable(text) else value_factory(text, str)
+    middleware = middleware_of(agent.middleware, "call", problems)
+    model_middleware = middleware_of(agent.model_middleware, "request", problems)
     problems.raise_if_any()
-    attached = [tools[target] for target in agent.tools if callable(target) and target in tools]
+    attached = [
+        replace(tool, middleware=tool.middleware + middleware)
+        for entry in agent.tools
+        for tool in tools_of(entry)
+    ]
     return AgentDefinition(
         name=agent.name,
         options=agent,
         instructions=instructions,
         model=resolved,
+        model_middleware=model_middleware,
         tools={name_key(each.name): each for each in attached},
         limits=limits,
         output=output,

@@ -1,11 +1,13 @@
 """One turn's request to the model, with its retries and its `chat` spans."""
 
 import asyncio
+import itertools
 import json
 import random
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from opentelemetry.trace import SpanKind
@@ -14,6 +16,8 @@ from toolwire.agents.events import AssistantDelta, Reporter, TurnStarted
 from toolwire.agents.run import Run
 from toolwire.agents.transcript import transcript_too_large
 from toolwire.errors import Code, Failure
+from toolwire.injection.factories import Factory
+from toolwire.injection.scopes import Scope
 from toolwire.models import (
     AssistantMessage,
     Message,
@@ -33,6 +37,7 @@ from toolwire.telemetry import spans
 from toolwire.telemetry.logs import concealing, logger
 from toolwire.text import well_formed
 from toolwire.tooling.definition import visible_tools
+from toolwire.tooling.middleware import Inner
 
 _FIRST_WAIT_SECONDS = 0.5
 _LONGEST_BACK_OFF_SECONDS = 8
@@ -54,26 +59,85 @@ class ModelTurn:
     usage: Usage
 
 
-async def ask_model(run: Run, turn: int, messages: Sequence[Message]) -> ModelTurn:
+async def ask_model(run: Run, number: int, messages: Sequence[Message]) -> ModelTurn:
     """Begins no wait that would pass the run's deadline."""
     agent, deadline, request = run.agent, run.caller.deadline, await _request(run, messages)
-    usage, attempt = Usage(), 1
+    turn, attempt = _Turn(run, number), 1
     while True:
-        await run.events.emit(TurnStarted(turn, attempt))
         try:
-            reply = await _attempt(agent.model, request, run.events)
-            return ModelTurn(reply.message, usage + reply.usage)
+            return ModelTurn(await turn.attempt(request), turn.usage)
         except ModelError as error:
-            usage += error.usage
             wait = _wait_after(attempt, error)
             is_in_time = wait <= _LONGEST_RETRY_AFTER_SECONDS and time.monotonic() + wait < deadline
             if not (error.retryable and attempt <= agent.options.model_retries and is_in_time):
                 logger.warning("The model of %s failed: %s", agent.name, error.reason)
-                return ModelTurn(error, usage)
+                return ModelTurn(error, turn.usage)
         except Failure as failure:
-            return ModelTurn(failure, usage)
+            return ModelTurn(failure, turn.usage)
         await asyncio.sleep(wait)
         attempt += 1
+
+
+class _Turn:
+    """Sends a turn's requests through the agent's model middleware, and counts what they cost.
+
+    Whatever the middleware does, the text after the last `TurnStarted` is the reply's.
+    """
+
+    def __init__(self, run: Run, number: int) -> None:
+        self.usage = Usage()
+        self._run = run
+        self._starts = (TurnStarted(number, attempt) for attempt in itertools.count(1))
+        # Since the last such event: whether the model was asked, and the text of its whole reply.
+        self._was_asked = False
+        self._streamed: str | None = None
+
+    async def attempt(self, request: ModelRequest) -> AssistantMessage:
+        await self._start()
+        run, middleware = self._run, self._run.agent.model_middleware
+        if not middleware:
+            return (await self._send(request)).message
+        with concealing(Code.INTERNAL, f"Model middleware failed in run {run.run_id}."):
+            async with run.open_scope(run.caller.principal, middleware) as scope:
+                message = _sendable((await self._through(scope, middleware, request)).message)
+        if message.text != self._streamed:
+            if self._was_asked:
+                await self._start()
+            if len(message.text.encode()) > RESPONSE_BYTES:
+                raise transcript_too_large()
+            await run.events.emit(AssistantDelta(message.text))
+        return message
+
+    async def _start(self) -> None:
+        self._was_asked, self._streamed = False, None
+        await self._run.events.emit(next(self._starts))
+
+    async def _through(
+        self, scope: Scope, middleware: Sequence[Factory], request: ModelRequest
+    ) -> ModelReply:
+        if not middleware:
+            return await self._send(request)
+        rest = Inner(partial(self._through, scope, middleware[1:]))
+        try:
+            reply = await scope.build(middleware[0], (request, rest.run))
+        finally:
+            await rest.close()
+        if not isinstance(reply, ModelReply):
+            raise TypeError(f"{middleware[0].name} must return a ModelReply.")
+        return reply
+
+    async def _send(self, request: ModelRequest) -> ModelReply:
+        if self._was_asked:
+            await self._start()
+        self._was_asked = True
+        try:
+            reply = await _respond(self._run.agent.model, request, self._run.events)
+        except ModelError as error:
+            self.usage += error.usage
+            raise
+        self.usage += reply.usage
+        self._streamed = reply.message.text
+        return reply
 
 
 async def _request(run: Run, messages: Sequence[Message]) -> ModelRequest:
@@ -85,7 +149,7 @@ async def _request(run: Run, messages: Sequence[Message]) -> ModelRequest:
     return ModelRequest(instructions=instructions, messages=messages, tools=specs)
 
 
-async def _attempt(model: Model, request: ModelRequest, events: Reporter) -> ModelReply:
+async def _respond(model: Model, request: ModelRequest, events: Reporter) -> ModelReply:
     """All that a model says enters here, and leaves in a form that can be sent and stored."""
     room, half = RESPONSE_BYTES, ""
 

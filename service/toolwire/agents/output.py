@@ -8,13 +8,12 @@ import json
 import re
 from typing import Any
 
-from pydantic import PydanticUndefinedAnnotation, PydanticUserError
-
 from toolwire.errors import Code, Failure, StartupError, Violation
-from toolwire.injection.factories import label
+from toolwire.injection.signatures import label
 from toolwire.schema.binding import Binder
 from toolwire.schema.output import Serialiser
 from toolwire.settings import RESPONSE_BYTES
+from toolwire.tooling.inputs import input_faults
 
 _MAX_DEPTH = 64
 _FENCED = re.compile(r"^```(?:json)?[ \t]*\r?\n(.*?)```[ \t]*\r?$", re.DOTALL | re.MULTILINE)
@@ -24,10 +23,12 @@ class Output:
     def __init__(self, output_type: Any, owner: str) -> None:
         problem = f"{owner} has {label(output_type)} as its output. Use a pydantic model or a "
         problem += "dataclass, with fields that can travel as JSON."
+        if faults := list(input_faults(f"{owner}'s output", output_type)):
+            raise StartupError(*faults)
         try:
             self._binder = Binder(output_type)
             self._serialiser = Serialiser(output_type)
-        except (PydanticUserError, PydanticUndefinedAnnotation) as error:
+        except Exception as error:  # A type's own hooks run here, and may raise anything.
             raise StartupError(problem) from error
         if self._binder.schema.get("type") != "object":
             raise StartupError(problem)

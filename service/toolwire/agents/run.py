@@ -13,6 +13,8 @@ from toolwire.agents.budget import Budget, exceeded
 from toolwire.agents.definition import AgentDefinition
 from toolwire.agents.events import Reporter
 from toolwire.errors import Code, Failure
+from toolwire.injection.factories import Factory
+from toolwire.injection.scopes import Scope
 from toolwire.models import Message
 from toolwire.telemetry.logs import conceal
 from toolwire.telemetry.spans import current_run_id
@@ -112,7 +114,7 @@ class Run:
     tools: Toolbox
     events: Reporter
     stopper: Stopper
-    write_instructions: Callable[[AgentDefinition, Principal], Awaitable[str]]
+    open_scope: Callable[[Principal, tuple[Factory, ...]], Scope]
     # The run whose tool call started this one.
     outer: "Run | None" = None
     # A live run's place in the server, which it lends to one inner run at a time.
@@ -121,7 +123,9 @@ class Run:
 
     async def instructions(self) -> str:
         if self._instructions is None:
-            self._instructions = await self.write_instructions(self.agent, self.caller.principal)
+            async with self.open_scope(self.caller.principal, (self.agent.instructions,)) as scope:
+                written = await scope.build(self.agent.instructions)
+            self._instructions = str(written)
         return self._instructions
 
 

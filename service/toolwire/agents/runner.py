@@ -25,7 +25,9 @@ from toolwire.agents.model_call import ModelTurn
 from toolwire.agents.run import Run, Stopper
 from toolwire.agents.transcript import check_history
 from toolwire.errors import Code, Failure
-from toolwire.injection.scopes import Scope, ThreadPool
+from toolwire.injection.factories import Factory
+from toolwire.injection.scopes import Scope
+from toolwire.injection.threads import ThreadPool
 from toolwire.models import Message
 from toolwire.settings import Settings
 from toolwire.text import listing, quote
@@ -53,7 +55,7 @@ class Runner:
         self._declared = declared
         self.invoker = invoker
         self._services = services
-        self._pool = ThreadPool("instructions", settings.threads_per_tool)
+        self._pool = ThreadPool("agents", settings.threads_per_tool)
         self.settings = settings
         self._places_taken = 0
         self._run_ended = asyncio.Event()
@@ -76,10 +78,9 @@ class Runner:
         _check_start(agent, input)
         return agent
 
-    async def instructions_of(self, agent: AgentDefinition, principal: Principal) -> str:
-        async with self._services.for_call(self._pool, {Principal: principal}) as scope:
-            instructions = await scope.build(agent.instructions)
-        return str(instructions)
+    def scope_for(self, principal: Principal, consumers: tuple[Factory, ...]) -> Scope:
+        """For what runs outside any tool call: instructions, and model middleware."""
+        return self._services.for_call(self._pool, {Principal: principal}, consumers)
 
     @contextmanager
     def _running(
@@ -104,7 +105,7 @@ class Runner:
             tools=agent.tools,
             events=Reporter(outbox),
             stopper=Stopper(caller, limits.timeout),
-            write_instructions=self.instructions_of,
+            open_scope=self.scope_for,
             outer=outer,
             place=asyncio.Lock(),
         )

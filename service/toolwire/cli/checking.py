@@ -14,12 +14,13 @@ def check(app: AppArgument, as_json: JsonFlag = False) -> None:
     """Run the start-up checks and the contract check, with no port opened and no service built."""
     import json
 
-    from toolwire.app import define_app
+    from toolwire.app import check_app
     from toolwire.cli.loading import load_app
-    from toolwire.contract.build import revise
+    from toolwire.contract.build import locked_tools, revise
 
     try:
-        checked = define_app(load_app(app))
+        loaded = load_app(app)
+        checked = check_app(loaded, locked_tools(loaded.contract))
         if problems := revise(checked).problems(f"toolwire proto {shlex.quote(app)} --out DIR"):
             raise StartupError(*problems)
     except StartupError as error:
@@ -41,13 +42,13 @@ def proto(
     ] = False,
 ) -> None:
     """Write the app's .proto file, and create or update its lock."""
-    from toolwire.app import define_app
+    from toolwire.app import check_app
     from toolwire.cli.loading import load_app
     from toolwire.contract.build import revise
     from toolwire.contract.lock import lock_text, write_whole
     from toolwire.contract.proto_text import proto_text
 
-    checked = define_app(load_app(app))
+    checked = check_app(load_app(app))
     if checked.contract is None:
         raise StartupError(
             f"{checked.name} has no lock, so an edit could renumber its fields under a caller. "

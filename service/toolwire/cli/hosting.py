@@ -123,9 +123,10 @@ def mcp(
     """Serve an app's tools to an MCP client that starts this command."""
     from toolwire.access.identity import ANONYMOUS, Principal
     from toolwire.api.dispatch import Api
-    from toolwire.app import define_app
+    from toolwire.app import open_app
     from toolwire.cli.loading import load_app
     from toolwire.cli.process import run_process
+    from toolwire.contract.build import locked_tools
     from toolwire.runtime import Runtime
     from toolwire.settings import load_settings, require_extra
     from toolwire.telemetry import export
@@ -136,15 +137,18 @@ def mcp(
     input, output = _take_standard_streams()
     # With a database, this short-lived process would take up the stored runs of real replicas.
     settings = load_settings().model_copy(update={"database": None})
-    checked = define_app(load_app(app))
+    loaded = load_app(app)
     principal = Principal(ANONYMOUS.subject, scopes=scope or ())
     # A thread waits on the input and cannot be interrupted, so Python's own handler would hang.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     async def serve() -> None:
-        export.start_export(checked.name)
+        export.start_export(loaded.name)
         try:
-            async with Runtime(checked, settings) as runtime:
+            async with (
+                open_app(loaded, locked_tools(loaded.contract)) as checked,
+                Runtime(checked, settings) as runtime,
+            ):
                 await serve_streams(Api(runtime), principal, input, output)
         finally:
             await export.flush()

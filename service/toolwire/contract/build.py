@@ -1,15 +1,16 @@
 """Builds an app's contract, and holds it against the lock."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from toolwire.app import AppDefinition
 from toolwire.contract import names
 from toolwire.contract.breaking import breaking_changes
 from toolwire.contract.forms import contract_schema
 from toolwire.contract.layout import lay_out
 from toolwire.contract.lock import read_lock
 from toolwire.contract.model import Contract, Method
+from toolwire.definition import AppDefinition
 from toolwire.errors import StartupError
 from toolwire.telemetry.logs import logger
 from toolwire.text import listing
@@ -49,6 +50,14 @@ class Revision:
                 f" None breaks a caller. Run `{command}` and commit the lock."
             ]
         return []
+
+
+def locked_tools(lock: Path | None) -> set[str] | None:
+    """None if there is no lock, or if it cannot be read, which a later check reports."""
+    with suppress(StartupError):
+        if lock and (locked := read_lock(lock)):
+            return set(locked.methods)
+    return None
 
 
 def contract_for_serving(app: AppDefinition, *, warn_only: bool = False) -> Contract:

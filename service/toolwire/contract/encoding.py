@@ -142,10 +142,10 @@ def _enum(enum: Enum) -> Convert:
     return {value.value: value.number for value in enum.values}.__getitem__
 
 
-def _int64(value: int) -> int:
+def _int64(value: float) -> float:
     if not -(2**63) <= value < 2**63:
         raise Misfit("The integer is outside the range of int64.")
-    return value
+    return int(value) if type(value) is float and value.is_integer() else value  # As JSON has it.
 
 
 def _timestamp(target: Any, text: str, depth: int) -> None:

@@ -37,6 +37,14 @@ _UNKNOWN_TOOL = {Code.TOOL_NAME_REQUIRED, Code.TOOL_NOT_FOUND}
 _BACKLOG = 32
 # MCP wants each report's figure above the last, even where a tool gives none.
 _LEAST_STEP = 1e-6
+# pydantic checks no constraint of a model that it is given, and a Python time need not be an RFC's.
+_UNCHECKED = {
+    *("format", "pattern", "minLength", "maxLength", "minItems", "maxItems", "uniqueItems"),
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    *("minProperties", "maxProperties", "propertyNames"),
+}
+_EXACT_FORMATS = ("date", "uuid")
+_UNIONS = ("anyOf", "oneOf", "allOf")
 
 
 async def answer_http(
@@ -170,13 +178,32 @@ def _describe(tool: ToolDefinition) -> types.Tool:
         name=tool.name,
         description=tool.description,
         input_schema=tool.input.schema,
-        output_schema=tool.output.schema,
+        output_schema=_always_true(tool.output.schema),
         annotations=types.ToolAnnotations(
             read_only_hint=options.read_only,
             idempotent_hint=options.is_repeatable,
             destructive_hint=not options.read_only,
         ),
     )
+
+
+def _always_true(schema: Any) -> Any:
+    """An output's schema, less what an output is not held to. MCP clients refuse a misfit."""
+    if isinstance(schema, list):
+        return [_always_true(member) for member in schema]
+    if not isinstance(schema, dict):
+        return schema
+    result = {key: value for key, value in schema.items() if key not in _UNCHECKED}
+    if schema.get("format") in _EXACT_FORMATS:
+        result["format"] = schema["format"]
+    # Without their constraints, two members may both fit.
+    if "oneOf" in result and "discriminator" not in result:
+        result["anyOf"] = result.pop("oneOf")
+    for key in result.keys() & {"items", "prefixItems", "additionalProperties", *_UNIONS}:
+        result[key] = _always_true(result[key])
+    for key in result.keys() & {"properties", "patternProperties", "$defs", "definitions"}:
+        result[key] = {name: _always_true(member) for name, member in result[key].items()}
+    return result
 
 
 def _error(failure: Failure) -> dict[str, Any]:

@@ -1,52 +1,37 @@
-"""What each factory makes and needs, read from its signature, and whether all can be built."""
+"""What each factory makes and needs, read from its signature."""
 
-import contextlib
 import inspect
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from graphlib import CycleError, TopologicalSorter
-from types import NoneType, UnionType
-from typing import (
-    Annotated,
-    Any,
-    Literal,
-    TypeAlias,
-    TypeVar,
-    Union,
-    get_args,
-    get_origin,
-    get_type_hints,
-)
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from types import NoneType
+from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 
 from typing_extensions import is_protocol
 
 from toolwire.errors import Problems, StartupError
+from toolwire.injection.annotations import (
+    Unresolved,
+    foreign_marker,
+    is_inject_marker,
+    markers_of,
+    plain_type,
+    service_type,
+)
+from toolwire.injection.signatures import (
+    label,
+    layers,
+    named_parameters,
+    owner_of,
+    parameter_fault,
+    typed_signature,
+    unresolved_fault,
+)
 
-T = TypeVar("T")
 ScopeName = Literal["app", "call"]
-
-_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
-_INJECTED = object()
-
-Inject: TypeAlias = Annotated[T, _INJECTED]
-"""Marks a function tool's parameter as a service. Callers can neither see nor set it."""
-
-
-def is_injected(annotation: Any) -> bool:
-    if get_origin(annotation) in (Union, UnionType):
-        return any(is_injected(member) for member in get_args(annotation))
-    return _INJECTED in getattr(annotation, "__metadata__", ())
-
-
-def service_type(annotation: Any) -> Any:
-    """The type that an annotation asks for: `Inject[Pool | None]` asks for `Pool`."""
-    if get_origin(annotation) is Annotated:
-        return service_type(get_args(annotation)[0])
-    if get_origin(annotation) in (Union, UnionType):
-        members = [member for member in get_args(annotation) if member is not NoneType]
-        if len(members) == 1:
-            return service_type(members[0])
-    return annotation
+# How to get the value from a factory: take it as it is, run it in a thread, await it, or enter it.
+# A constructor, or a plain decorator on an async function, is "brief": it runs in a thread because
+# it may block, but the work is not its own.
+Kind = Literal["instant", "brief", "blocking", "async", "context", "async_context"]
 
 
 @dataclass(frozen=True)
@@ -55,27 +40,69 @@ class Need:
 
     parameter: str
     type: Any
-    optional: bool
+    optional: bool = False
+    # Another framework's marker on the parameter, such as Depends(...). Toolwire never runs it.
+    marker: Any = None
 
 
-def needs_of(target: object, parameters: Iterable[inspect.Parameter]) -> tuple[Need, ...]:
-    wanted = [p for p in parameters if p.annotation is not p.empty or p.default is p.empty]
-    require_keywords(target, wanted)
-    return tuple(Need(p.name, service_type(p.annotation), p.default is not p.empty) for p in wanted)
-
-
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Factory:
     """Something to call with injected arguments."""
 
     name: str
     make: Callable[..., Any]
+    kind: Kind
     needs: tuple[Need, ...] = ()
     provides: Any = None
     scope: ScopeName = "call"
-    # How to get the value from `make`: take it as it is, run it in a thread (a constructor may
-    # block too), await it, or enter it.
-    kind: Literal["instant", "constructor", "blocking", "async", "context", "async_context"]
+    # Why it cannot be called. It stays in the graph, so that nobody is told to provide it again.
+    faults: tuple[str, ...] = ()
+
+
+def describe(
+    source: Callable[..., Any], parameters: Iterable[inspect.Parameter] | None = None
+) -> Factory:
+    """`parameters` are those to inject, if not all."""
+    name, needs, faults = label(source), [], []
+    for parameter in (
+        named_parameters(typed_signature(source)) if parameters is None else parameters
+    ):
+        annotation, default = parameter.annotation, parameter.default
+        marker = foreign_marker([default, *markers_of(annotation)])
+        is_marked = foreign_marker([default]) is not None or is_inject_marker(default)
+        is_optional = default is not parameter.empty and not is_marked
+        fault = parameter_fault(name, parameter)
+        if fault is None or (is_optional and isinstance(annotation, Unresolved)):
+            needs.append(Need(parameter.name, service_type(annotation), is_optional, marker))
+        elif not is_optional or annotation is not parameter.empty:
+            faults.append(fault)
+    return Factory(
+        name=name, make=source, kind=kind_of(source), needs=tuple(needs), faults=tuple(faults)
+    )
+
+
+def middleware_of(sources: Iterable[Any], first: str, problems: Problems) -> tuple[Factory, ...]:
+    """For functions that take `first` and `call_next`, and then services."""
+    factories = []
+    for source in sources:
+        with problems.gathering():
+            factories.append(_middleware(source, first))
+    return tuple(factories)
+
+
+def _middleware(source: Any, first: str) -> Factory:
+    form = f"Write it as async def name({first}, call_next), with any services after those."
+    if not callable(source):
+        raise StartupError(f"An instance of {label(type(source))} is listed as middleware. {form}")
+    if inspect.isclass(source) or kind_of(source) not in ("async", "brief"):
+        raise StartupError(f"The middleware {label(source)} is not an async function. {form}")
+    signature = typed_signature(source)
+    try:
+        given = signature.bind_partial(first, "call_next").arguments
+    except TypeError:
+        raise StartupError(f"The middleware {label(source)} lacks a parameter. {form}") from None
+    services = [each for each in named_parameters(signature) if each.name not in given]
+    return replace(describe(source, services), kind="async")
 
 
 def value_factory(value: object, provides: Any) -> Factory:
@@ -85,167 +112,54 @@ def value_factory(value: object, provides: Any) -> Factory:
 
 
 def service_factory(source: Callable[..., Any], provides: Any, scope: ScopeName) -> Factory:
-    name = label(source)
     if not callable(source):
-        kind = label(type(source))
-        raise StartupError(f"app.provide got an instance of {kind}. Use app.provide_value.")
+        fault = f"app.provide got an instance of {label(type(source))}. Use app.provide_value."
+        return replace(value_factory(source, provides), faults=(fault,))
+    factory, cls = describe(source), get_origin(source) or source
+    name, faults = factory.name, list(factory.faults)
+    if inspect.isclass(cls):
+        faults = [f"{fault} Or provide a function that returns a {name}." for fault in faults]
+    if is_abstract(cls):
+        faults = [f"{name} is abstract. Write app.provide(Concrete, provides={name})."]
     if scope not in get_args(ScopeName):
-        raise StartupError(f"{name} has the scope {scope!r}. Use 'app' or 'call'.")
-    if inspect.isclass(source) and (inspect.isabstract(source) or is_protocol(source)):
-        raise StartupError(f"{name} is abstract. Write app.provide(Concrete, provides={name}).")
-    return describe(source, provides or _product_of(source), scope)
+        faults.append(f"{name} has the scope {scope!r}. Use 'app' or 'call'.")
+    provides = service_type(provides or _product_of(source, factory.kind))
+    return replace(factory, provides=provides, scope=scope, faults=tuple(faults))
 
 
-def describe(
-    source: Callable[..., Any], provides: Any = None, scope: ScopeName = "call"
-) -> Factory:
-    make, kind = _how_to_call(source)
-    needs = needs_of(source, typed_signature(source).parameters.values())
-    return Factory(
-        name=label(source),
-        make=make,
-        needs=needs,
-        provides=service_type(provides),
-        scope=scope,
-        kind=kind,
-    )
+def is_abstract(cls: Any) -> bool:
+    return inspect.isclass(cls) and (inspect.isabstract(cls) or is_protocol(cls))
 
 
-def _product_of(source: Callable[..., Any]) -> Any:
-    if inspect.isclass(source):
-        return source
+def kind_of(source: Callable[..., Any]) -> Kind:
+    is_decorated = False
+    for layer in layers(source):
+        if inspect.isasyncgenfunction(layer):
+            return "async_context"
+        if inspect.isgeneratorfunction(layer):
+            return "context"
+        if inspect.iscoroutinefunction(layer):
+            return "brief" if is_decorated else "async"
+        if inspect.isclass(layer) and not get_origin(layer):
+            has_code = (layer.__new__, layer.__init__) != (object.__new__, object.__init__)
+            return "brief" if has_code or is_decorated else "instant"
+        is_decorated = is_decorated or inspect.isfunction(layer)
+    return "blocking"
+
+
+def _product_of(source: Callable[..., Any], kind: Kind) -> Any:
+    if inspect.isclass(list(layers(source))[-1]):
+        return owner_of(source)
     returned = typed_signature(source).return_annotation
-    if _how_to_call(source)[1] in ("context", "async_context"):
-        returned = next(iter(get_args(returned)), None)
-    if returned in (None, NoneType, inspect.Signature.empty):
+    if isinstance(returned, Unresolved):
+        raise StartupError(unresolved_fault(f"{label(source)}'s return type", returned))
+    if kind in ("context", "async_context"):
+        returned = next(iter(get_args(plain_type(returned))), None)
+    if returned is Self:
+        returned = owner_of(source)
+    if returned in (None, NoneType, inspect.Signature.empty) or isinstance(returned, TypeVar):
         raise StartupError(
             f"{label(source)} does not say what it makes. Annotate its return type "
             "(Iterator[T] or AsyncIterator[T] for a generator), or pass provides=."
         )
     return returned
-
-
-def _how_to_call(source: Callable[..., Any]) -> tuple[Callable[..., Any], Any]:
-    if inspect.isasyncgenfunction(source):
-        return contextlib.asynccontextmanager(source), "async_context"
-    if inspect.isgeneratorfunction(source):
-        return contextlib.contextmanager(source), "context"
-    # A generator that contextlib has already wrapped.
-    if inspect.isasyncgenfunction(inspect.unwrap(source)):
-        return source, "async_context"
-    if inspect.isgeneratorfunction(inspect.unwrap(source)):
-        return source, "context"
-    if inspect.iscoroutinefunction(source):
-        return source, "async"
-    if not inspect.isclass(source):
-        return source, "blocking"
-    has_code = (source.__new__, source.__init__) != (object.__new__, object.__init__)
-    return source, "constructor" if has_code else "instant"
-
-
-def label(thing: object) -> str:
-    """The name that a user knows a class, function or type by."""
-    if get_origin(thing) is None and (name := getattr(thing, "__name__", None)):
-        return str(name)
-    return repr(thing).replace("typing.", "")
-
-
-def typed_signature(target: Callable[..., Any]) -> inspect.Signature:
-    """The signature with its annotations evaluated, and without `*args` and `**kwargs`."""
-    try:
-        signature = inspect.signature(target, eval_str=True)
-        # Only get_type_hints resolves a quoted name inside a type, as in Inject["Pool"].
-        hints = get_type_hints(target, include_extras=True) if inspect.isroutine(target) else {}
-    except (NameError, AttributeError) as error:
-        raise StartupError(
-            f"{label(target)} has an annotation that cannot be resolved ({error}). "
-            "Import or define that type at the top level of its module."
-        ) from error
-    except (TypeError, ValueError) as error:
-        raise StartupError(
-            f"The signature of {label(target)} cannot be read. Wrap it in an annotated function."
-        ) from error
-    return signature.replace(
-        parameters=[
-            parameter.replace(annotation=hints.get(name, parameter.annotation))
-            for name, parameter in signature.parameters.items()
-            if parameter.kind not in _VARIADIC
-        ],
-        return_annotation=hints.get("return", signature.return_annotation),
-    )
-
-
-def require_keywords(target: object, parameters: list[inspect.Parameter]) -> None:
-    """Toolwire finds each argument by its type and passes it by name."""
-    faults = []
-    for parameter in parameters:
-        where = f"{label(target)}'s parameter {parameter.name!r}"
-        if parameter.annotation is parameter.empty:
-            faults.append(f"{where} has no type. Annotate it.")
-        elif parameter.kind is parameter.POSITIONAL_ONLY:
-            faults.append(f"{where} is positional-only. Remove the '/'.")
-    if faults:
-        raise StartupError(*faults)
-
-
-@dataclass(frozen=True)
-class Graph:
-    """The app's services, by the type that each provides."""
-
-    factories: Mapping[Any, Factory]
-    # The types that no factory makes, because whoever opens a scope hands them to it.
-    given: Mapping[Any, ScopeName]
-
-    def supplies(self, need: Need) -> bool:
-        return need.type in self.factories or need.type in self.given
-
-    def used_by(self, consumers: Iterable[Factory]) -> "Graph":
-        """The part of the graph that these consumers reach."""
-        reached: set[Any] = set()
-        pending = [need.type for consumer in consumers for need in consumer.needs]
-        while pending:
-            key = pending.pop()
-            if key in self.factories and key not in reached:
-                reached.add(key)
-                pending += [need.type for need in self.factories[key].needs]
-        return Graph({k: f for k, f in self.factories.items() if k in reached}, self.given)
-
-    def in_build_order(self) -> list[Factory]:
-        order = TopologicalSorter(self._edges()).static_order()
-        return [self.factories[key] for key in order if key in self.factories]
-
-    def check(self, consumers: Iterable[Factory], problems: Problems) -> None:
-        for factory in (*consumers, *self.factories.values()):
-            for need in factory.needs:
-                self._check_need(factory, need, problems)
-        self._check_cycles(problems)
-
-    def _check_need(self, factory: Factory, need: Need, problems: Problems) -> None:
-        name, needed = factory.name, label(need.type)
-        if not self.supplies(need):
-            if not need.optional:
-                problems.add(
-                    f"{name} needs {needed}, but nothing provides it. Add app.provide({needed})."
-                )
-        elif factory.scope == "app" and self.scope_of(need.type) == "call":
-            problems.add(
-                f"{name} lives as long as the app, but needs {needed}, which lives for one call. "
-                f"Give {name} the call scope, or remove that dependency."
-            )
-
-    def scope_of(self, key: Any) -> ScopeName:
-        return self.given.get(key) or self.factories[key].scope
-
-    def _check_cycles(self, problems: Problems) -> None:
-        edges = self._edges()
-        while True:
-            try:
-                return TopologicalSorter(edges).prepare()
-            except CycleError as error:
-                cycle = error.args[1]
-                path = " needs ".join(self.factories[key].name for key in reversed(cycle))
-                problems.add(f"{path}. Remove one of these dependencies to break the cycle.")
-                del edges[cycle[0]]
-
-    def _edges(self) -> dict[Any, list[Any]]:
-        return {key: [need.type for need in f.needs] for key, f in self.factories.items()}

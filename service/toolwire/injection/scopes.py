@@ -1,113 +1,53 @@
-"""Builds services when they are first needed, and tears them down with their scope.
+"""Builds services when they are first needed, and tears them down with their scope."""
 
-Blocking code runs off the event loop, on a thread that its scope holds.
-"""
-
-import asyncio
 import contextvars
 import inspect
-from collections import defaultdict
-from collections.abc import Awaitable, Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, closing
-from functools import partial
-from math import inf
+from collections.abc import Awaitable, Callable, Container, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import cache, partial
 from types import TracebackType
 from typing import Any, Self
 
-from toolwire.errors import Code, Failure, Problems, StartupError
-from toolwire.injection.factories import Factory, Graph
+from toolwire.errors import Problems, StartupError, ungrouped
+from toolwire.injection.factories import Factory
+from toolwire.injection.graph import Graph
+from toolwire.injection.threads import Thread, ThreadPool
 from toolwire.telemetry.logs import logger
 
 Teardown = Callable[..., Awaitable[object]]
 
 
-class ThreadPool:
-    """One tool's threads. Tools share none, so one that is stuck starves no other."""
+class Scope:
+    """The lifetime of some services: one call, or the whole app.
 
-    def __init__(self, name: str, size: int, waiting_per_thread: float = 4) -> None:
-        self.executor = ThreadPoolExecutor(size, thread_name_prefix=f"toolwire-{name}")
-        self.free = asyncio.Semaphore(size)
-        self._name = name
-        self._places_in_queue = size * waiting_per_thread
-        # Most constructors end at once, so any number of calls may wait for one. Each class has
-        # threads of its own, so one that blocks keeps no call from its next step.
-        self.of_constructor = defaultdict[object, ThreadPool](lambda: ThreadPool(name, size, inf))
-
-    async def acquire(self) -> None:
-        if not self._places_in_queue:
-            message = f"Every thread of {self._name} is busy, and its queue is full."
-            raise Failure(Code.OVERLOADED, message, reason="THREADS_BUSY", retry_after=1)
-        self._places_in_queue -= 1
-        try:
-            await self.free.acquire()
-        finally:
-            self._places_in_queue += 1
-
-    def close(self) -> None:
-        for pool in (self, *self.of_constructor.values()):
-            pool.executor.shutdown(wait=False)
-
-
-class _ThreadHold:
-    """One scope's right to a thread, held from its first blocking step until it closes.
-
-    Were it given up between steps, calls that block on a connection could take every thread
-    from the call that has yet to return one.
+    A scope that `keeps_thread` holds one from its first blocking step until it closes. Were it
+    given up between steps, calls that block on a connection could take every thread from the call
+    that has yet to return one. Any other scope borrows one, until its next async step.
     """
 
-    def __init__(self, pool: ThreadPool) -> None:
-        self._pool = pool
-        self.is_held = False
-
-    async def run(
-        self, function: Callable[[], Any], context: contextvars.Context | None = None
-    ) -> Any:
-        if not self.is_held:
-            await self._pool.acquire()
-            self.is_held = True
-        context = contextvars.copy_context() if context is None else context
-        loop = asyncio.get_running_loop()
-        future = loop.run_in_executor(self._pool.executor, context.run, _capture, function)
-        cancelled = None
-        # A thread cannot be interrupted, so its scope stays open until it returns.
-        while not future.done():
-            try:
-                await asyncio.shield(future)
-            except asyncio.CancelledError as error:
-                cancelled = error
-        result, failure = future.result()
-        if failure := failure or cancelled:
-            raise failure
-        return result
-
-    def close(self) -> None:
-        if self.is_held:
-            self.is_held = False
-            self._pool.free.release()
-
-
-def _capture(function: Callable[[], Any]) -> tuple[Any, BaseException | None]:
-    # A future mishandles some exceptions, StopIteration among them, so they travel as values.
-    try:
-        return function(), None
-    except BaseException as error:
-        return None, error
-
-
-class Scope:
-    """The lifetime of some services: one call, or the whole app."""
-
-    def __init__(self, graph: Graph, pool: ThreadPool, outer: "Scope | None" = None) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        pool: ThreadPool,
+        outer: "Scope | None" = None,
+        keeps_thread: bool = True,
+    ) -> None:
         self.closing = False
         self._graph = graph
         self._pool = pool
         self._outer = outer
+        self._keeps_thread = keeps_thread
+        self._thread: Thread | None = None
         self._services: dict[Any, Any] = {}
-        self._teardowns: list[Teardown] = []
-        self._thread = _ThreadHold(pool)
-        # A constructor takes the scope's thread only if later work will need that anyway.
-        self.will_block = outer is None
+        # Each with the key of its service.
+        self._teardowns: list[tuple[Any, Teardown]] = []
+        self._failures: dict[Any, BaseException] = {}
+        # The graph never changes, so the app's scope works these out once for all its calls.
+        self._suppliers: Callable[[Factory], dict[str, Any]] = (
+            outer._suppliers if outer else cache(graph.suppliers)
+        )
+        if outer is None:
+            self._call_keeps_thread = cache(graph.keeps_thread)
 
     async def __aenter__(self) -> Self:
         return self
@@ -115,25 +55,18 @@ class Scope:
     async def __aexit__(
         self, _: type[BaseException] | None, error: BaseException | None, __: TracebackType | None
     ) -> None:
-        """Tears down in reverse order, raising the failure so far at each generator's `yield`.
-
-        An ExitStack would let one generator swallow the failure, and the next would then commit
-        the transaction of a failed call.
-        """
         self.closing = True
-        failure = error
-        while self._teardowns:
-            details = (type(failure), failure, failure.__traceback__) if failure else (None,) * 3
-            try:
-                await self._teardowns.pop()(*details)
-            except BaseException as raised:
-                failure = raised
-        self._thread.close()
-        if failure is not None and failure is not error:
-            raise failure
+        try:
+            if self._teardowns:
+                await self._tear_down({key for key, _ in self._teardowns}, error)
+        finally:
+            self._release_thread()
 
-    def for_call(self, pool: ThreadPool, given: Mapping[Any, Any]) -> "Scope":
-        scope = Scope(self._graph, pool, self)
+    def for_call(
+        self, pool: ThreadPool, given: Mapping[Any, Any], consumers: tuple[Factory, ...]
+    ) -> "Scope":
+        """`consumers` are what the new scope will be asked to build."""
+        scope = Scope(self._graph, pool, self, self._call_keeps_thread(consumers))
         scope._services |= given
         return scope
 
@@ -143,7 +76,7 @@ class Scope:
         problems = Problems()
         failed: set[Any] = set()
         for factory in self._graph.in_build_order():
-            if any(need.type in failed for need in factory.needs):
+            if not failed.isdisjoint(self._suppliers(factory).values()):
                 failed.add(factory.provides)
             elif factory.scope == "app":
                 try:
@@ -155,6 +88,73 @@ class Scope:
                     failed.add(factory.provides)
         problems.raise_if_any()
 
+    async def build(
+        self, factory: Factory, arguments: Sequence[Any] = (), keywords: Mapping[str, Any] = {}
+    ) -> Any:
+        """Calls a factory with these arguments, and with the services that it needs."""
+        keywords = dict(keywords)
+        for parameter, key in self._suppliers(factory).items():
+            keywords[parameter] = await self._get(key)
+        make = partial(factory.make, *arguments, **keywords)
+        try:
+            match factory.kind:
+                case "instant":
+                    return make()
+                case "context":
+                    return await self._enter_in_thread(factory, make())
+                case "async_context":
+                    return await self._enter(factory, make())
+                case "async":
+                    made = make()
+                case "brief" | "blocking":
+                    made = await self._in_thread(factory, make, contextvars.copy_context())
+            # A plain decorator, or an override, hides whether a function is async.
+            if inspect.iscoroutine(made):
+                self._before_waiting()
+                return await made
+            return made
+        except BaseExceptionGroup as group:
+            error = ungrouped(group)
+        raise error
+
+    def fail(self, consumers: Iterable[Factory], error: BaseException) -> None:
+        """Keeps a failure for the teardowns of what these use, however the scope ends."""
+        used = self._graph.used_by(consumers).factories.keys() & self._services.keys()
+        undone = used & {key for key, _ in self._teardowns}
+        for key in self._services.keys() & self._graph.factories.keys():
+            beneath = self._graph.used_by([self._graph.factories[key]]).factories
+            if key in used or not undone.isdisjoint(beneath):
+                self._failures.setdefault(key, error)
+
+    async def discard_failed(self) -> None:
+        """Tears down what `fail` has marked, so that another try gets new services."""
+        self.closing = True
+        try:
+            await self._tear_down(self._failures, None)
+        finally:
+            self.closing = False
+            while self._failures:
+                del self._services[self._failures.popitem()[0]]
+
+    async def _tear_down(self, keys: Container[Any], error: BaseException | None) -> None:
+        """Goes in reverse order, raising the failure so far at each generator's `yield`.
+
+        An ExitStack would let one generator swallow the failure, and the next would then commit
+        the transaction of a failed call.
+        """
+        due = [entry for entry in self._teardowns if entry[0] in keys]
+        self._teardowns = [entry for entry in self._teardowns if entry[0] not in keys]
+        failure = error
+        for key, teardown in reversed(due):
+            seen = self._failures.get(key, failure)
+            try:
+                await teardown(*((type(seen), seen, seen.__traceback__) if seen else (None,) * 3))
+            except BaseException as raised:
+                if (own := ungrouped(raised)) is not seen:
+                    failure = own
+        if failure is not None and failure is not error:
+            raise failure
+
     async def _get(self, key: Any) -> Any:
         """Needs no lock: the app's services are built at start-up, and a call's one at a time."""
         if key not in self._services:
@@ -163,46 +163,58 @@ class Scope:
             self._services[key] = await self.build(self._graph.factories[key])
         return self._services[key]
 
-    async def build(self, factory: Factory, arguments: Mapping[str, Any] = {}) -> Any:
-        """Calls a factory with these arguments, and with the services that it needs."""
-        arguments = dict(arguments)
-        for need in factory.needs:
-            if self._graph.supplies(need):
-                arguments[need.parameter] = await self._get(need.type)
-        make = partial(factory.make, **arguments)
-        match factory.kind:
-            case "instant":
-                return make()
-            case "constructor" if not (self.will_block or self._thread.is_held):
-                with closing(_ThreadHold(self._pool.of_constructor[factory.make])) as briefly:
-                    return await briefly.run(make)
-            case "constructor" | "blocking":
-                result = await self._thread.run(make)
-                # A plain decorator hides that the function under it is async.
-                return await result if inspect.iscoroutine(result) else result
-            case "context":
-                return await self._enter_in_thread(make())
-            case "async":
-                return await make()
-            case "async_context":
-                return await self._enter(make())
-
-    async def _enter(self, manager: AbstractAsyncContextManager[Any]) -> Any:
+    async def _enter(self, factory: Factory, made: Any) -> Any:
+        manager = asynccontextmanager(lambda: made)() if inspect.isasyncgen(made) else made
+        self._before_waiting()
         value = await manager.__aenter__()
-        self._teardowns.append(manager.__aexit__)
+        self._teardowns.append((factory.provides, manager.__aexit__))
         return value
 
-    async def _enter_in_thread(self, manager: AbstractContextManager[Any]) -> Any:
+    async def _enter_in_thread(self, factory: Factory, made: Any) -> Any:
+        manager = contextmanager(lambda: made)() if inspect.isgenerator(made) else made
         # Both halves share a context, so that the second can reset what the first set.
         context = contextvars.copy_context()
 
         def leave(*details: Any) -> Awaitable[object]:
+            assert self._thread
             return self._thread.run(partial(manager.__exit__, *details), context)
 
         def enter() -> Any:
             value = manager.__enter__()
             # Added here, since a call that is cancelled meanwhile never gets the value.
-            self._teardowns.append(leave)
+            self._teardowns.append((factory.provides, leave))
             return value
 
-        return await self._thread.run(enter, context)
+        return await self._in_thread(factory, enter, context)
+
+    async def _in_thread(
+        self, factory: Factory, function: Callable[[], Any], context: contextvars.Context
+    ) -> Any:
+        if self._thread is None:
+            pool = self._pool if self._keeps_thread else self._pool.lenders[factory]
+            self._thread = await pool.acquire()
+        value = await self._thread.run(function, context)
+        if self._outer:
+            self._adopt(factory, context)
+        return value
+
+    def _adopt(self, factory: Factory, context: contextvars.Context) -> None:
+        """Gives the rest of the call the context variables that a step set in its thread."""
+        tokens = [var.set(value) for var, value in context.items() if var.get(self) is not value]
+
+        async def restore(*_: object) -> None:
+            for token in tokens:
+                with suppress(ValueError):  # Middleware ran the step in a task that has ended.
+                    token.var.reset(token)
+
+        if tokens:
+            self._teardowns.append((factory.provides, restore))
+
+    def _before_waiting(self) -> None:
+        if not self._keeps_thread:
+            self._release_thread()
+
+    def _release_thread(self) -> None:
+        if self._thread:
+            self._thread.release()
+            self._thread = None

@@ -7,7 +7,7 @@ change or drop in silence. pydantic then validates the result, once.
 import difflib
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
@@ -39,27 +39,29 @@ _MAX_INTEGER_DIGITS = 4000
 class Binder:
     """The input codec of a Python type."""
 
-    def __init__(self, input_type: Any) -> None:
+    def __init__(
+        self, input_type: Any, descriptions: Mapping[str, str] = {}, description: str = ""
+    ) -> None:
+        """The descriptions are for the fields, and for the whole, that have none of their own."""
         self._adapter = TypeAdapter[Any](input_type)
         self._shapes = Shapes(binding_schema(self._adapter))
-        self.schema: Schema = published_schema(self._adapter, "validation")
+        self._descriptions, self._description = descriptions, description
+        self.schema: Schema = published_schema(self._adapter, "validation", self._described)
 
     def schema_from(self, generator: type[GenerateJsonSchema]) -> Schema:
-        return self._adapter.json_schema(mode="validation", schema_generator=generator)
+        return self._described(self._adapter.json_schema(schema_generator=generator))
+
+    def _described(self, schema: Schema) -> Schema:
+        for name, member in schema.get("properties", {}).items():
+            if name in self._descriptions:
+                member.setdefault("description", self._descriptions[name])
+        if self._description:
+            schema.setdefault("description", self._description)
+        return schema
 
     def bind(self, arguments_json: str, max_depth: int) -> Any:
         """Returns the validated input, or raises `ToolInputInvalid`."""
-        try:
-            arguments = json_text.parse(arguments_json) if arguments_json.strip() else {}
-        except json_text.BadJson as error:
-            raise invalid_input([Violation("", f"Not valid JSON: {error}.")]) from None
-        if not isinstance(arguments, dict):
-            raise invalid_input([Violation("", 'Expected a JSON object, such as {"key": 1}.')])
-
-        first_pass = _FirstPass(max_depth)
-        arguments = first_pass.normalise(arguments, self._shapes.root, ())
-        if first_pass.violations:
-            raise invalid_input(first_pass.violations)
+        arguments = read_arguments(arguments_json, self._shapes, max_depth)
         try:
             # "forbid" keeps a union from falling back on a member that would drop keys.
             extra: Any = None if self._shapes.allows_unknown_keys else "forbid"
@@ -67,6 +69,21 @@ class Binder:
         except ValidationError as error:
             faults = error.errors(include_url=False, include_input=False)
             raise invalid_input([_violation(fault) for fault in faults]) from None
+
+
+def read_arguments(arguments_json: str, shapes: Shapes, max_depth: int) -> dict[str, Any]:
+    """Parses the text, and makes the first pass. Raises `ToolInputInvalid`."""
+    try:
+        arguments = json_text.parse(arguments_json) if arguments_json.strip() else {}
+    except json_text.BadJson as error:
+        raise invalid_input([Violation("", f"Not valid JSON: {error}.")]) from None
+    if not isinstance(arguments, dict):
+        raise invalid_input([Violation("", 'Expected a JSON object, such as {"key": 1}.')])
+    first_pass = _FirstPass(max_depth)
+    normalised: dict[str, Any] = first_pass.normalise(arguments, shapes.root, ())
+    if first_pass.violations:
+        raise invalid_input(first_pass.violations)
+    return normalised
 
 
 def _violation(fault: ErrorDetails) -> Violation:
@@ -160,6 +177,7 @@ class _FirstPass:
 
     def _object(self, members: dict[str, Any], shapes: list[Shape], path: Path) -> dict[str, Any]:
         result: dict[str, Any] = {}
+        left_out = []
         as_sent = shapes[0].as_sent
         for key, value in members.items():
             if type(value) in as_sent.get(key, ()) and key not in result:
@@ -176,6 +194,11 @@ class _FirstPass:
                 self._refuse((*path, key), f"Another key already sets {name!r}.")
             else:
                 result[name] = self.normalise(value, inner, (*path, name))
+                # Models, and many languages' JSON, write null for an option that is not set.
+                if value is None and not _allow(inner, "null"):
+                    left_out += [name] if all(name in s.optional for s in shapes) else []
+        for name in left_out:
+            del result[name]
         return result
 
     def _refuse(self, path: Path, description: str) -> None:

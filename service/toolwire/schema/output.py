@@ -1,21 +1,30 @@
 """Turns what a tool returns into JSON."""
 
+import dataclasses
+import functools
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
-from pydantic import TypeAdapter, create_model
+from pydantic import BaseModel, TypeAdapter, create_model
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import PydanticSerializationError
 
 from toolwire.errors import Code, Failure
 from toolwire.schema.shapes import Schema, published_schema
+from toolwire.text import listing
 
 _BINARY = (
     "The output holds bytes that are not UTF-8. "
     "For binary data, the tool must return a model that sets ser_json_bytes='base64'."
 )
+_INCOMPLETE = (
+    "The tool ran, but the {} that it returned has no value for: {}. A commit empties a database "
+    "row, so the tool must refresh it, or use a session with expire_on_commit=False."
+)
+_SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
 class Serialiser:
@@ -32,7 +41,7 @@ class Serialiser:
     def schema_from(self, generator: type[GenerateJsonSchema]) -> Schema:
         return self._adapter.json_schema(mode="serialization", schema_generator=generator)
 
-    def serialise(self, value: Any, max_bytes: int) -> str:
+    def serialise(self, value: Any, max_bytes: float) -> str:
         """Raises if the value does not match the declared type."""
         # pydantic trusts an instance of the right model, but warns of a wrong field as it dumps.
         value = {"result": value} if self._wraps else value
@@ -43,18 +52,53 @@ class Serialiser:
             if _holds_binary(self._adapter.dump_python(output, warnings="error")):
                 raise Failure(Code.TOOL_EXECUTION_FAILED, _BINARY, reason="OUTPUT_BINARY") from None
             raise
-        if len(encoded) > max_bytes:
-            raise too_large(f"The output is {len(encoded):,} bytes; the limit is {max_bytes:,}.")
+        within_limit(encoded, max_bytes)
+        _require_whole(output)
         # NaN and infinity are written as one of these, so most outputs need no second look.
         if b"null" in encoded or b"NaN" in encoded or b"Infinity" in encoded:
             _require_finite(self._adapter.dump_python(output))
         return encoded.decode()
 
 
+def within_limit(encoded: bytes, max_bytes: float) -> None:
+    if len(encoded) > max_bytes:
+        raise too_large(f"The output is {len(encoded):,} bytes; the limit is {max_bytes:,}.")
+
+
 def too_large(message: str) -> Failure:
     return Failure(
         Code.TOOL_EXECUTION_FAILED, message, reason="OUTPUT_TOO_LARGE", status="RESOURCE_EXHAUSTED"
     )
+
+
+def _require_whole(output: Any) -> None:
+    """pydantic writes the fields that a model has, and says nothing of any that it has lost."""
+    pending, seen = [output], set()
+    for value in pending:
+        if id(value) in seen:
+            continue
+        seen.add(id(value))
+        if (names := _fields_written(value.__class__)) is not None:
+            if isinstance(value, BaseModel) and (
+                lost := [n for n in names if n not in vars(value)]
+            ):
+                message = _INCOMPLETE.format(type(value).__name__, listing(lost))
+                raise Failure(Code.TOOL_EXECUTION_FAILED, message, reason="OUTPUT_INCOMPLETE")
+            inner: Iterable[Any] = [getattr(value, name, None) for name in names]
+        elif isinstance(value, dict):
+            inner = value.values()
+        else:
+            inner = value if isinstance(value, list | tuple | set | frozenset | deque) else ()
+        pending += [each for each in inner if type(each) not in _SCALARS]
+
+
+@functools.lru_cache(maxsize=1024)
+def _fields_written(cls: type) -> tuple[str, ...] | None:
+    if issubclass(cls, BaseModel):
+        return tuple(name for name, field in cls.model_fields.items() if not field.exclude)
+    if dataclasses.is_dataclass(cls):
+        return tuple(field.name for field in dataclasses.fields(cls))
+    return None
 
 
 def _require_finite(dumped: Any) -> None:

@@ -1,5 +1,6 @@
 """JSON Schemas: as they are published, and cut down to the shapes that the binder reads."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -50,6 +51,18 @@ class _ForBinding(_Published):
         result["x-aliases"] = _other_names(schema["cls"], result.get("properties", {}))
         return result
 
+    def function_before_schema(self, schema: Any) -> JsonSchemaValue:
+        return super().function_before_schema(schema) | _reads_raw(schema)
+
+    def function_wrap_schema(self, schema: Any) -> JsonSchemaValue:
+        return super().function_wrap_schema(schema) | _reads_raw(schema)
+
+
+def _reads_raw(schema: Any) -> Schema:
+    """A user's validator that runs before the type is checked may give null a meaning."""
+    module = getattr(schema["function"]["function"], "__module__", None) or ""
+    return {} if module.partition(".")[0] == "pydantic" else {"x-raw": True}
+
 
 def _other_names(model: type[BaseModel], published: Schema) -> dict[str, str]:
     """Maps each name that a field accepts to the one in the schema."""
@@ -68,9 +81,11 @@ def binding_schema(adapter: TypeAdapter[Any]) -> Schema:
     return adapter.json_schema(schema_generator=_ForBinding)
 
 
-def published_schema(adapter: TypeAdapter[Any], mode: JsonSchemaMode) -> Schema:
-    """The schema with every `$ref` inlined, bar those that close a cycle."""
-    schema = adapter.json_schema(mode=mode, schema_generator=_Published)
+def published_schema(
+    adapter: TypeAdapter[Any], mode: JsonSchemaMode, edit: Callable[[Schema], Schema] = dict
+) -> Schema:
+    """The schema with every `$ref` inlined, bar those that close a cycle. `edit` comes first."""
+    schema = edit(adapter.json_schema(mode=mode, schema_generator=_Published))
     inliner = _Inliner(schema.pop("$defs", {}))
     result: Schema = inliner.inline(schema, ())
     kept: Schema = {}
@@ -124,6 +139,8 @@ class Shape:
     prefix: list[list["Shape"]] = field(default_factory=list)
     fields: dict[str, list["Shape"]] | None = None
     required: frozenset[str] = frozenset()
+    # The fields that may be left out, and whose value is checked only against its type.
+    optional: frozenset[str] = frozenset()
     names: dict[str, str] = field(default_factory=dict)
     loose_names: dict[str, str | None] = field(default_factory=dict)
     # The shapes of all other items or keys: empty if there may be none.
@@ -189,6 +206,11 @@ class Shapes:
         if "properties" in schema:
             shape.fields = {name: self._union(s) for name, s in schema["properties"].items()}
             shape.required = frozenset(schema.get("required", ()))
+            shape.optional = frozenset(
+                name
+                for name, member in schema["properties"].items()
+                if not (name in shape.required or "x-raw" in schema or "x-raw" in member)
+            )
             shape.names = schema.get("x-aliases", {}) | {name: name for name in shape.fields}
             for spelling, name in shape.names.items():
                 # Where two fields differ only in case, neither matches loosely.

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
-from toolwire.errors import Code, Failure
+from toolwire.errors import Code, Failure, ungrouped
 from toolwire.telemetry.spans import current_run_id, current_trace_id
 
 _quoted = functools.lru_cache(maxsize=1024)(json.dumps)
@@ -55,6 +55,8 @@ def concealing(code: Code, message: str, kind: type[BaseException] = Exception) 
     except Failure:
         raise
     except kind as error:
+        if isinstance(failure := ungrouped(error), Failure):
+            raise failure from failure.__cause__
         raise conceal(error, code, message) from error
 
 
@@ -64,7 +66,7 @@ def log_to_stderr(level: str, format: str = "text") -> None:
     # An app's own basicConfig, at its default level, must not switch the audit lines off.
     logger.setLevel(level.upper())
     # These log every request, and a URL or a header can hold a key.
-    for name in ("httpx", "httpcore", "mcp"):
+    for name in ("httpx", "httpcore", "httpx2", "httpcore2", "mcp"):
         logging.getLogger(name).setLevel(logging.WARNING)
 
 

@@ -195,9 +195,12 @@ class ActiveCall:
     def bind(self) -> None:
         """Sets `input`. Validators run once, for whichever step needs it first."""
         if not self._is_bound:
-            text = self.record.content["arguments"] = self.request.arguments.as_json()
-            self.input: Any = self.tool.input.bind(text, self._max_depth)
+            self.input = self.bound_anew()
             self._is_bound = True
+
+    def bound_anew(self) -> Any:
+        text = self.record.content["arguments"] = self.request.arguments.as_json()
+        return self.tool.input.bind(text, self._max_depth)
 
     def needs_approval(self) -> bool:
         """Raises `Failure` for bad arguments, so that nobody is asked about them."""

@@ -1,19 +1,21 @@
 """What a user writes to make a tool, and what any kind of tool is to the invoker."""
 
 import asyncio
+import inspect
 import math
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypedDict, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
 from toolwire.access.identity import Principal, authorise, holds
-from toolwire.errors import Code, Failure, StartupError
+from toolwire.errors import Code, Failure
+from toolwire.injection.factories import Factory
 from toolwire.schema.shapes import Schema
 from toolwire.text import listing, quote, shorten
 
@@ -22,7 +24,6 @@ if TYPE_CHECKING:
 
 InputT = TypeVar("InputT")
 OutputT = TypeVar("OutputT")
-TargetT = TypeVar("TargetT", bound=Callable[..., Any])
 Handler = Callable[["ActiveCall"], Awaitable[Any]]
 ProgressListener = Callable[[str, float | None], None]
 
@@ -96,55 +97,6 @@ class ToolOptions:
         return self.idempotent or self.read_only
 
 
-class _Keywords(TypedDict, total=False):
-    name: str
-    description: str
-    timeout: float
-    read_only: bool
-    idempotent: bool
-    scopes: Collection[str]
-    max_concurrency: int
-    requires_approval: bool | Callable[[Any], bool]
-    approval_scope: str
-    default_services: Sequence[Callable[..., Any]]
-
-
-@overload
-def tool(target: TargetT, /, **options: Unpack[_Keywords]) -> TargetT: ...
-@overload
-def tool(**options: Unpack[_Keywords]) -> Callable[[TargetT], TargetT]: ...
-def tool(target: Any = None, /, **options: Unpack[_Keywords]) -> Any:
-    """Marks a function or a `Tool` class as a tool, and leaves it callable as it was.
-
-    Args:
-        name: What callers call it. A function's default is its own name.
-        description: What it does, for people and models. A function's default is its docstring.
-        timeout: Seconds that one call may take. The default is the `tool_timeout` setting.
-        read_only: It changes nothing.
-        idempotent: Repeating a call has no further effect.
-        scopes: What a caller must hold to see and call it.
-        max_concurrency: The most calls at a time. Further ones are refused as `Overloaded`.
-        requires_approval: True, or a function of the input that says whether a call does.
-        approval_scope: Who decides a waiting call. A direct caller who holds it needs no approval.
-        default_services: App-scoped factories, used for types that the app does not provide.
-    """
-    declared = ToolOptions(**options)
-
-    def mark(target: Any) -> Any:
-        if not callable(target):
-            raise StartupError(f"@tool takes only keywords. Write @tool(name={target!r}).")
-        target.__toolwire__ = declared
-        return target
-
-    return mark if target is None else mark(target)
-
-
-def options_of(target: object) -> ToolOptions | None:
-    # Not getattr: a subclass must not inherit its parent's name.
-    options: ToolOptions | None = getattr(target, "__dict__", {}).get("__toolwire__")
-    return options
-
-
 class Codec(Protocol):
     # The JSON Schema that callers and models are shown.
     schema: Schema
@@ -159,7 +111,7 @@ class InputCodec(Codec, Protocol):
 
 
 class OutputCodec(Codec, Protocol):
-    def serialise(self, value: Any, max_bytes: int) -> str:
+    def serialise(self, value: Any, max_bytes: float) -> str:
         """Returns what the handler returned as a JSON object, or raises."""
 
 
@@ -171,6 +123,10 @@ class ToolDefinition:
     input: InputCodec
     output: OutputCodec
     handler: Handler
+    # What the handler has the call's scope build.
+    factories: tuple[Factory, ...] = ()
+    # The outermost comes first. An agent's copy of a tool has the agent's after the app's.
+    middleware: tuple[Factory, ...] = ()
     # False if the work is done by the caller, and the handler only waits for its answer.
     is_hosted: bool = True
 
@@ -205,3 +161,40 @@ def name_problem(owner: str, name: object) -> str | None:
     if isinstance(name, str) and re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
         return None
     return f"{owner} has the name {name!r}. Use 1 to 64 letters, digits, '_' and '-'."
+
+
+def scopes_problem(owner: str, scopes: object) -> str | None:
+    if isinstance(scopes, str):
+        return f"{owner} has one string as its scopes. Write scopes=[{scopes!r}]."
+    if not (isinstance(scopes, Collection) and all(isinstance(each, str) for each in scopes)):
+        return f"{owner}'s scopes are not a list of strings. Write scopes=['orders:read']."
+    return None
+
+
+def option_problems(owner: str, options: ToolOptions) -> Iterator[str]:
+    if options.name is None:
+        yield f"{owner} has no name. Add @tool(name=...)."
+    elif problem := name_problem(owner, options.name):
+        yield problem
+    if not (isinstance(options.description, str) and options.description.strip()):
+        yield f"{owner} has no description. Add @tool(description=...), or a function's docstring."
+    yield from policy_problems(owner, options)
+
+
+def policy_problems(owner: str, options: ToolOptions) -> Iterator[str]:
+    timeout, limit, rule = options.timeout, options.max_concurrency, options.requires_approval
+    if timeout is not None and not (isinstance(timeout, int | float) and 0 < timeout < math.inf):
+        yield f"{owner} has the timeout {timeout!r}. Use a positive number of seconds."
+    if limit is not None and not (isinstance(limit, int) and limit > 0):
+        yield f"{owner} has the max_concurrency {limit!r}. Use a positive whole number."
+    if problem := scopes_problem(owner, options.scopes):
+        yield problem
+    if inspect.iscoroutinefunction(rule):
+        yield f"{owner}'s requires_approval is async. Use a plain function of the input."
+    elif inspect.isfunction(rule):
+        try:
+            inspect.signature(rule, follow_wrapped=False).bind("input")
+        except TypeError:
+            yield f"{owner}'s requires_approval must take one argument: the whole input."
+    if options.approval_scope and not rule:
+        yield f"{owner} has an approval_scope but needs no approval. Add requires_approval=True."

@@ -1,6 +1,7 @@
 """The one path that every tool call takes, whatever its kind and wherever it came from."""
 
 import asyncio
+import math
 import threading
 import time
 from collections import Counter
@@ -10,11 +11,13 @@ from functools import partial
 
 from toolwire.access.identity import Principal
 from toolwire.errors import Code, Failure
-from toolwire.injection.scopes import Scope, ThreadPool
+from toolwire.injection.scopes import Scope
+from toolwire.injection.threads import ThreadPool
 from toolwire.settings import Settings
 from toolwire.telemetry.logs import conceal, logger
 from toolwire.tooling.call import ActiveCall, Call, CallRecord, Next, Result, Sink, Step
 from toolwire.tooling.definition import Toolbox, ToolContext, ToolDefinition, find_tool, name_key
+from toolwire.tooling.middleware import MiddlewareStep
 
 # A timed-out call gets this long to roll back before its caller is told.
 _UNWIND_SECONDS = 0.05
@@ -27,10 +30,12 @@ class Invoker:
         self.tools = tools
         self._services = services
         self._settings = settings
-        self._pools = {t: ThreadPool(t.name, settings.threads_per_tool) for t in tools.values()}
+        self._pools = {
+            t.name: ThreadPool(t.name, settings.threads_per_tool) for t in tools.values()
+        }
         self._loop, self._loop_thread = asyncio.get_running_loop(), threading.get_ident()
         self._awaited = 0
-        self._running: Counter[ToolDefinition] = Counter()
+        self._running: Counter[str] = Counter()
         self._tasks: set[asyncio.Task[Result | Failure]] = set()
         # Each step does its part, and calls the rest of the chain.
         self._run_hosted = _chain(
@@ -42,6 +47,7 @@ class Invoker:
             self._supervise,
             self._limit_tool,
             self._open_scope,
+            MiddlewareStep(settings.max_output_bytes),
             last=self._execute,
         )
 
@@ -97,6 +103,9 @@ class Invoker:
         if task.cancelled():
             raise Failure(Code.TOOL_EXECUTION_FAILED, f"{name} cancelled its own task.")
         if isinstance(outcome := task.result(), Failure):
+            # A span shows a failure's causes, which may hold what middleware has kept out of it.
+            if call.tool.middleware:
+                raise outcome from None
             raise outcome
         return outcome
 
@@ -104,14 +113,14 @@ class Invoker:
         """Holds a place at the tool until the call really ends, so a stuck tool fills its own."""
         tool = call.tool
         limit = tool.options.max_concurrency or self._settings.max_concurrent_calls
-        if self._running[tool] >= limit:
+        if self._running[tool.name] >= limit:
             message = f"{tool.name} is at its limit of {limit} calls at a time."
             raise Failure(Code.OVERLOADED, message, reason="TOOL_BUSY", retry_after=1)
-        self._running[tool] += 1
+        self._running[tool.name] += 1
         try:
             return await call_next(call)
         finally:
-            self._running[tool] -= 1
+            self._running[tool.name] -= 1
 
     async def _open_scope(self, call: ActiveCall, call_next: Next) -> Result:
         async with call.scope:
@@ -124,7 +133,9 @@ class Invoker:
     async def _execute(self, call: ActiveCall) -> Result:
         call.bind()
         value = await call.tool.handler(call)
-        return Result(call.tool.output.serialise(value, self._settings.max_output_bytes))
+        # Middleware may shorten an output, so the limit is for what it returns.
+        limit = math.inf if call.tool.middleware else self._settings.max_output_bytes
+        return Result(call.tool.output.serialise(value, limit))
 
     def _prepare(self, call: ActiveCall) -> None:
         request, principal = call.request, call.request.caller.principal
@@ -138,7 +149,8 @@ class Invoker:
             on_progress=partial(self._pass_on_progress, request.sink),
         )
         given = {Principal: principal, ToolContext: call.context, Call: request}
-        call.scope = self._services.for_call(self._pools[call.tool], given)
+        consumers = call.tool.middleware + call.tool.factories
+        call.scope = self._services.for_call(self._pools[call.tool.name], given, consumers)
 
     def _pass_on_progress(self, sink: Sink, message: str, fraction: float | None) -> None:
         if threading.get_ident() == self._loop_thread:

@@ -1,246 +1,267 @@
-"""Makes a tool of a Python function or class, if it follows the registration rules."""
+"""Makes a tool of Python code: a function, a method, a partial or a `Tool` class."""
 
-import dataclasses
 import inspect
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from types import SimpleNamespace
-from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin
-
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    PydanticUndefinedAnnotation,
-    PydanticUserError,
-    create_model,
-)
-from typing_extensions import get_original_bases
+from functools import partial
+from types import MethodType
+from typing import Any, NamedTuple, Self, TypeVar, get_args, get_origin
 
 from toolwire.errors import Problems, StartupError
-from toolwire.injection.factories import (
-    Factory,
-    describe,
-    is_injected,
+from toolwire.injection.annotations import Unresolved, ancestors, plain_type
+from toolwire.injection.factories import Factory, Need, describe
+from toolwire.injection.graph import Graph
+from toolwire.injection.signatures import (
     label,
-    needs_of,
-    require_keywords,
-    service_type,
+    layers,
+    named_parameters,
+    parameter_fault,
+    raw_signature,
     typed_signature,
+    unresolved_fault,
 )
 from toolwire.schema.binding import Binder
 from toolwire.schema.output import Serialiser
-from toolwire.tooling.call import CALL_GIVENS, ActiveCall
-from toolwire.tooling.definition import (
-    Handler,
-    Tool,
-    ToolDefinition,
-    ToolOptions,
-    name_problem,
-    options_of,
+from toolwire.telemetry.logs import logger
+from toolwire.tooling.call import ActiveCall
+from toolwire.tooling.definition import Handler, Tool, ToolDefinition, ToolOptions, option_problems
+from toolwire.tooling.docstrings import read_docstring
+from toolwire.tooling.inputs import (
+    arguments_type,
+    input_faults,
+    is_model,
+    is_service,
+    unmarked_service,
 )
+from toolwire.tooling.marks import Declaration
 
 T = TypeVar("T")
 
 
 class _Parts(NamedTuple):
-    input_type: Any
+    input: Binder
     output_type: Any
-    factory: Factory
+    factories: tuple[Factory, ...]
     handler: Handler
 
 
-def define_tool(target: Any) -> tuple[ToolDefinition, Factory]:
-    """Returns the tool, and what of it needs services: a class's constructor, or the function.
-
-    Raises a StartupError with every rule that the tool breaks.
-    """
-    if not (inspect.isclass(target) or inspect.isroutine(target)):
-        raise StartupError(
-            f"An instance of {label(type(target))} is listed as a tool. "
-            "List a Tool class or a function, and let Toolwire build it."
-        )
+def define_tool(declaration: Declaration, services: Graph) -> ToolDefinition:
+    """Raises a StartupError with every rule that the tool breaks."""
+    code, options, is_marked = declaration
     problems = Problems()
-    options = options_of(target)
-    if options is None:
-        problems.add(f"{label(target)} is not marked. Add @tool(name=..., description=...).")
+    described: Mapping[str, str] = {}
+    if not inspect.isclass(code):
+        options, described = _documented(code, options)
+    if is_marked:
+        problems.add(*option_problems(label(code), options))
     else:
-        if not inspect.isclass(target):
-            options = _named_after(target, options)
-        for problem in _option_problems(label(target), options):
-            problems.add(problem)
+        fix = "Add @tool(name=..., description=...), or list tool(...) of it."
+        problems.add(f"{label(code)} is not marked. {fix}")
     with problems.gathering():
-        parts = _from_class(target) if inspect.isclass(target) else _from_function(target)
-        input = _guard(target, Binder, parts.input_type)
-        if input.schema.get("type") != "object":
-            raise StartupError(
-                f"{label(target)}'s input is not a JSON object. Give it named fields."
-            )
-        output = _guard(target, Serialiser, parts.output_type)
+        is_class = inspect.isclass(code)
+        parts = _from_class(code) if is_class else _from_function(code, described, services)
+        if parts.input.schema.get("type") != "object":
+            raise StartupError(f"{label(code)}'s input is not a JSON object. Give it named fields.")
+        output = _as_json(code, lambda: Serialiser(parts.output_type))
     problems.raise_if_any()
-    assert options
-    tool = ToolDefinition(
+    return ToolDefinition(
         name=str(options.name),
         description=inspect.cleandoc(str(options.description)),
         options=options,
-        input=input,
+        input=parts.input,
         output=output,
         handler=parts.handler,
-    )
-    return tool, parts.factory
-
-
-def _named_after(function: Callable[..., Any], options: ToolOptions) -> ToolOptions:
-    return replace(
-        options,
-        name=function.__name__ if options.name is None else options.name,
-        description=options.description or inspect.getdoc(function),
+        factories=parts.factories,
     )
 
 
-def _option_problems(owner: str, options: ToolOptions) -> Iterator[str]:
-    if options.name is None:
-        yield f"{owner} has no name. Add @tool(name=...)."
-    elif problem := name_problem(owner, options.name):
-        yield problem
-    if not (isinstance(options.description, str) and options.description.strip()):
-        yield f"{owner} has no description. Add @tool(description=...), or a function's docstring."
-    timeout, limit = options.timeout, options.max_concurrency
-    if timeout is not None and not (isinstance(timeout, int | float) and 0 < timeout < math.inf):
-        yield f"{owner} has the timeout {timeout!r}. Use a positive number of seconds."
-    if limit is not None and not (isinstance(limit, int) and limit > 0):
-        yield f"{owner} has the max_concurrency {limit!r}. Use a positive whole number."
-    if isinstance(options.scopes, str):
-        yield f"{owner} has one string as its scopes. Write scopes=[{options.scopes!r}]."
-    if inspect.iscoroutinefunction(options.requires_approval):
-        yield f"{owner}'s requires_approval is async. Use a plain function of the input."
-    if options.approval_scope and not options.requires_approval:
-        yield f"{owner} has an approval_scope but needs no approval. Add requires_approval=True."
+def _documented(code: Any, options: ToolOptions) -> tuple[ToolOptions, dict[str, str]]:
+    """Fills in the name and the description, and returns what is said of each parameter."""
+    named = next(each for each in layers(code) if hasattr(each, "__name__"))
+    is_object = named.__name__ == "__call__"
+    name = named.__name__ if options.name is None and not is_object else options.name
+    text = (named.__doc__ if is_object else inspect.getdoc(named)) or ""
+    summary, described = read_docstring(inspect.cleandoc(text))
+    description = options.description or summary or (text and name)
+    return replace(options, name=name, description=description), described
 
 
 def _from_class(cls: type) -> _Parts:
     input_type, output_type = _contract_of(cls)
     if missing := sorted(getattr(cls, "__abstractmethods__", ())):
         raise StartupError(f"{label(cls)} is abstract. Implement {', '.join(missing)}.")
-    if not _is_model(input_type):
+    if faults := list(input_faults(f"{label(cls)}'s input", input_type)):
+        raise StartupError(*faults)
+    if not is_model(plain_type(input_type)):
         raise StartupError(
             f"{label(cls)} takes {label(input_type)} as input. "
             "Use a pydantic model, a dataclass or EmptyToolInput."
         )
     method = inspect.getattr_static(cls, "execute")
     try:
-        inspect.signature(method).bind("self", "input", "context")
+        signature = raw_signature(method).bind("self", "input", "context").signature
     except TypeError:
         raise StartupError(f"{label(cls)}.execute must take (self, input, context).") from None
-    constructor = describe(cls)
-    execute = _as_factory(f"{label(cls)}.execute", method, lambda arguments: method(*arguments))
+    # Toolwire passes it nothing more, so a marker among its defaults would reach it as a value.
+    for extra in list(signature.parameters.values())[3:]:
+        where = f"{label(cls)}.execute's parameter {extra.name!r}"
+        if faults := list(input_faults(where, None, extra.default)):
+            raise StartupError(*faults)
+    constructor, execute = describe(cls), _body(method, [])
 
     async def handler(call: ActiveCall) -> Any:
-        call.scope.will_block = execute.kind == "blocking"
         instance = await call.scope.build(constructor)
-        return await call.scope.build(execute, {"arguments": (instance, call.input, call.context)})
+        return await call.scope.build(execute, (instance, call.input, call.context))
 
-    return _Parts(input_type, output_type, constructor, handler)
+    binder = _as_json(cls, lambda: Binder(input_type))
+    return _Parts(binder, output_type, (constructor, execute), handler)
 
 
 def _contract_of(cls: type) -> tuple[Any, Any]:
-    contracts = list(dict.fromkeys(_contracts(cls, {})))
+    named = (tuple(types.values()) for base, types in ancestors(cls) if base is Tool and types)
+    contracts = list(dict.fromkeys(named))
     if len(contracts) > 1:
         found = " and ".join(f"Tool[{label(i)}, {label(o)}]" for i, o in contracts)
         raise StartupError(f"{label(cls)} implements {found}. Split it, one class a contract.")
     if not contracts or any(isinstance(part, TypeVar) for part in contracts[0]):
         raise StartupError(
-            f"{label(cls)} does not name its input and output. "
-            f"Declare it as class {label(cls)}(Tool[Input, Output])."
+            f"{label(cls)} does not name its input and output. Declare it as "
+            f"class {label(cls)}(Tool[Input, Output]), or list tool({label(cls)}.method)."
         )
-    return contracts[0]
+    return contracts[0][0], contracts[0][1]
 
 
-def _contracts(cls: type, bound: dict[Any, Any]) -> Iterator[tuple[Any, Any]]:
-    """Each `Tool[I, O]` among the ancestors, with generic bases' parameters filled in."""
-    for base in get_original_bases(cls):
-        origin = get_origin(base) or base
-        arguments = [_fill(argument, bound) for argument in get_args(base)]
-        if origin is Tool and arguments:
-            yield arguments[0], arguments[1]
-        elif inspect.isclass(origin) and issubclass(origin, Tool):
-            parameters = getattr(origin, "__parameters__", ())
-            yield from _contracts(origin, dict(zip(parameters, arguments, strict=False)))
+def _from_function(function: Any, described: Mapping[str, str], services: Graph) -> _Parts:
+    owner = _class_of_self(function, services)
+    signature = typed_signature(function, owner)
+    parameters = named_parameters(signature)[1 if owner else 0 :]
+    _check_signature(label(function), signature, parameters)
+    given = [each for each in parameters if not is_service(each)]
+    _check_inputs(function, given, services, is_method=bool(owner))
+    factory = _body(function, [each for each in parameters if is_service(each)])
+    if owner:
+        needs = (Need("self", owner), *factory.needs)
+        factory = replace(factory, make=_called_on_self(function, owner), needs=needs)
+    is_whole = len(given) == 1 and is_model(given[0].annotation)
 
-
-def _fill(annotation: Any, bound: dict[Any, Any]) -> Any:
-    if isinstance(annotation, TypeVar):
-        return bound.get(annotation, annotation)
-    if get_origin(annotation) and (open_ := getattr(annotation, "__parameters__", ())):
-        return annotation[tuple(bound.get(parameter, parameter) for parameter in open_)]
-    return annotation
-
-
-def _from_function(function: Callable[..., Any]) -> _Parts:
-    signature = typed_signature(function)
-    require_keywords(function, list(signature.parameters.values()))
-    if signature.return_annotation is signature.empty:
-        raise StartupError(f"{label(function)} has no return type. Annotate it, with None if so.")
-    injected = [
-        parameter
-        for parameter in signature.parameters.values()
-        if is_injected(parameter.annotation) or service_type(parameter.annotation) in CALL_GIVENS
-    ]
-    given = [parameter for parameter in signature.parameters.values() if parameter not in injected]
-    factory = replace(
-        _as_factory(label(function), function, function), needs=needs_of(function, injected)
-    )
-    is_whole = len(given) == 1 and _is_model(given[0].annotation)
-    input_type = given[0].annotation if is_whole else _guard(function, _model_of, given)
+    def binder() -> Binder:
+        if is_whole:
+            return Binder(given[0].annotation, description=described.get(given[0].name, ""))
+        return Binder(*arguments_type(given, described))
 
     async def handler(call: ActiveCall) -> Any:
-        call.scope.will_block = factory.kind == "blocking"
-        arguments = {given[0].name: call.input} if is_whole else vars(call.input)
-        return await call.scope.build(factory, arguments)
+        keywords = {given[0].name: call.input} if is_whole else vars(call.input)
+        return await call.scope.build(factory, keywords=keywords)
 
-    return _Parts(input_type, signature.return_annotation, factory, handler)
+    return _Parts(_as_json(function, binder), signature.return_annotation, (factory,), handler)
 
 
-def _model_of(parameters: list[inspect.Parameter]) -> Any:
-    """A type that validates to an object with one attribute for each parameter."""
-    # Fields get neutral names, since a parameter such as `json` or `copy` would shadow BaseModel.
-    names = {f"field_{index}": parameter.name for index, parameter in enumerate(parameters)}
-    fields: dict[str, Any] = {
-        field: (
-            parameter.annotation,
-            ... if parameter.default is parameter.empty else parameter.default,
+def _check_signature(
+    name: str, signature: inspect.Signature, parameters: list[inspect.Parameter]
+) -> None:
+    faults = [fault for each in parameters if (fault := parameter_fault(name, each))]
+    for each in signature.parameters.values():
+        keys = get_args(each.annotation) if each.kind is each.VAR_KEYWORD else ()
+        if any(getattr(typed, "__required_keys__", ()) for typed in keys):
+            faults.append(f"{name} needs keys in **{each.name}. Make them parameters.")
+    if isinstance(signature.return_annotation, Unresolved):
+        faults.append(unresolved_fault(f"{name}'s return type", signature.return_annotation))
+    elif signature.return_annotation is signature.empty and not faults:
+        hidden = " If a decorator made it, use functools.wraps there." * (not parameters)
+        faults.append(f"{name} has no return type. Annotate it, with None if so.{hidden}")
+    if faults:
+        raise StartupError(*faults)
+
+
+def _check_inputs(
+    function: Any, given: list[inspect.Parameter], services: Graph, *, is_method: bool
+) -> None:
+    problems = Problems()
+    # Release 0.1 served a marked function, bound or not, that has a provided type as an input.
+    is_lenient = not is_method and "__toolwire__" in getattr(function, "__dict__", {})
+    for each in given:
+        where = f"{label(function)}'s parameter {each.name!r}"
+        problems.add(*input_faults(where, each.annotation, each.default))
+        if doubt := unmarked_service(where, each, services):
+            if is_lenient and not isinstance(function, partial):
+                logger.warning("%s", doubt)
+            else:
+                problems.add(doubt)
+    problems.raise_if_any()
+
+
+def _body(function: Any, services: list[inspect.Parameter]) -> Factory:
+    factory = describe(function, services)
+    if factory.kind not in ("context", "async_context"):
+        return factory
+    # What a decorator makes of a generator, such as a list, may well be an output.
+    if inspect.isfunction(function) and not _is_generator(function):
+        return replace(
+            factory, kind="async" if inspect.iscoroutinefunction(function) else "blocking"
         )
-        for field, parameter in zip(names, parameters, strict=True)
-    }
-    config = ConfigDict(alias_generator=names.__getitem__)
-
-    def rename(model: BaseModel) -> SimpleNamespace:
-        return SimpleNamespace(**{names[field]: value for field, value in vars(model).items()})
-
-    return Annotated[create_model("Arguments", __config__=config, **fields), AfterValidator(rename)]
+    raise StartupError(
+        f"{factory.name} is a generator. Return the output, and use report_progress."
+    )
 
 
-def _as_factory(name: str, function: Any, make: Callable[..., Any]) -> Factory:
-    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
-        raise StartupError(f"{name} is a generator. Return the output, and use report_progress.")
-    is_async = inspect.iscoroutinefunction(function)
-    return Factory(name=name, make=make, kind="async" if is_async else "blocking")
+def _is_generator(function: Any) -> bool:
+    return inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
 
 
-def _is_model(annotation: Any) -> bool:
-    if get_origin(annotation) is Annotated:
-        return _is_model(get_args(annotation)[0])
-    cls = get_origin(annotation) or annotation
-    return inspect.isclass(cls) and (issubclass(cls, BaseModel) or dataclasses.is_dataclass(cls))
+def _class_of_self(function: Any, services: Graph) -> Any:
+    """The service that an unbound method is called on, or None for any other function.
 
-
-def _guard(target: object, build: Callable[[Any], T], argument: Any) -> T:
-    try:
-        return build(argument)
-    except (PydanticUserError, PydanticUndefinedAnnotation) as error:
-        cause = error.message.split(". ")[0].splitlines()[0].rstrip(".")
+    Python keeps no record of the class that a method was taken from, so the app's services say.
+    """
+    if next(iter(raw_signature(function).parameters), None) != "self":
+        return None
+    name, declared = label(function), typed_signature(function).parameters["self"].annotation
+    is_open = declared in (inspect.Parameter.empty, Self) or isinstance(
+        declared, TypeVar | Unresolved
+    )
+    if not is_open:
+        return plain_type(declared)
+    owners = [
+        plain_type(key)
+        for key in services.factories
+        if any(_name_in(plain_type(key), layer) for layer in layers(function))
+    ]
+    if not owners:
+        cls = name.rpartition(".")[0] or "its class"
         raise StartupError(
-            f"{label(target)} has an input or output that cannot travel as JSON ({cause}). "
+            f"{name} needs {cls}, but nothing provides it. Add app.provide({cls}), or list the "
+            "method of an object."
+        )
+    if len(owners) > 1:
+        raise StartupError(
+            f"{name} is a method of {' and '.join(map(label, owners))}, which the app provides. "
+            "Say which: annotate self, or override the method in the class that you mean."
+        )
+    return owners[0]
+
+
+def _name_in(owner: Any, function: Any) -> str | None:
+    """The name under which a class has this function, as its own or by inheritance."""
+    cls = get_origin(owner) or owner
+    members = {k: v for base in getattr(cls, "__mro__", ())[::-1] for k, v in vars(base).items()}
+    return next((name for name, member in members.items() if member is function), None)
+
+
+def _called_on_self(function: Any, owner: Any) -> Callable[..., Any]:
+    """Looks the method up on the service, so that an implementation's own version runs."""
+    if isinstance(function, partial):
+        return partial(_called_on_self(function.func, owner), **function.keywords)
+    if name := _name_in(owner, function):
+        return lambda self, **keywords: getattr(self, name)(**keywords)
+    return lambda self, **keywords: MethodType(function, self)(**keywords)
+
+
+def _as_json(code: object, build: Callable[[], T]) -> T:
+    try:
+        return build()
+    except Exception as error:  # A type's own hooks run here, and may raise anything.
+        cause = str(getattr(error, "message", error)).split(". ")[0].partition("\n")[0].rstrip(".")
+        raise StartupError(
+            f"{label(code)} has an input or output that cannot travel as JSON ({cause}). "
             "Use a type that pydantic knows, or mark a service as Inject[...]."
         ) from error

@@ -107,7 +107,7 @@ class Execution(Oversight):
             tools={**agent.tools, **lent},
             events=events,
             stopper=self._stopper,
-            write_instructions=self._runner.instructions_of,
+            open_scope=self._runner.scope_for,
         )
 
     async def _listen(self, changed: asyncio.Event) -> None:
@@ -266,5 +266,5 @@ class AnyObject:
             raise Failure(Code.TOOL_INPUT_INVALID, f"Bad arguments. {fault}", violations=violations)
         return arguments_json
 
-    def serialise(self, value: str, max_bytes: int) -> str:
+    def serialise(self, value: str, max_bytes: float) -> str:
         return value  # It was checked when the caller sent it.

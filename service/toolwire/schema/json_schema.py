@@ -1,0 +1,143 @@
+"""For JSON that has a schema and no Python type: checks it, and makes the schema fit protobuf."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+from uuid import UUID
+
+from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema
+
+from toolwire.errors import MAX_VIOLATIONS, Code, Failure, Violation
+from toolwire.schema.binding import format_path, invalid_input, read_arguments
+from toolwire.schema.foreign import BadSchema, simplified
+from toolwire.schema.output import within_limit
+from toolwire.schema.shapes import Schema, Shapes
+from toolwire.text import shorten, to_json
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+_FORMATS = {"date-time": datetime, "date": date, "time": time, "duration": timedelta, "uuid": UUID}
+
+
+class Checker:
+    """Finds the faults in a value. None of them quotes the value, which may be secret."""
+
+    def __init__(self, schema: Schema, *, with_formats: bool = False) -> None:
+        import jsonschema  # Slow to import, and most apps never need it.
+        from referencing import Registry
+
+        dialect: Any = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
+        try:
+            dialect.check_schema(schema, format_checker=None)
+        except jsonschema.SchemaError as error:
+            raise BadSchema(f"at {error.json_path}, {shorten(error.message, 200)}") from None
+        formats = jsonschema.FormatChecker(formats=())
+        for name, kind in _FORMATS.items() if with_formats else ():
+            formats.checks(name, ValueError)(_reads_as(TypeAdapter(kind)))
+
+        def pattern(*arguments: Any) -> Iterator["ValidationError"]:
+            # One that Python cannot read, such as \p{L}, is left to whoever wrote it.
+            with suppress(re.error):
+                yield from dialect.VALIDATORS["pattern"](*arguments)
+
+        tolerant = jsonschema.validators.extend(dialect, {"pattern": pattern})  # type: ignore[no-untyped-call]
+        # With a registry of its own, it never fetches a reference.
+        self._validator = tolerant(schema, registry=Registry(), format_checker=formats)
+
+    def faults(self, value: Any) -> list[Violation]:
+        return list(map(_violation, islice(self._validator.iter_errors(value), MAX_VIOLATIONS)))
+
+    def new_fault(self, value: Any, before: Any) -> Violation | None:
+        """The first fault that an earlier form of the value did not have."""
+        old: set[tuple[str, str]] | None = None
+        for error in self._validator.iter_errors(value):
+            if old is None:
+                old = {
+                    (each.json_path, each.message) for each in self._validator.iter_errors(before)
+                }
+            if (error.json_path, error.message) not in old:
+                return _violation(error)
+        return None
+
+
+def _reads_as(adapter: TypeAdapter[Any]) -> Any:
+    return lambda value: not isinstance(value, str) or adapter.validate_python(value) is not None
+
+
+def _violation(error: "ValidationError") -> Violation:
+    # A key that the schema does not name is data.
+    named = error.absolute_schema_path
+    path = [step if isinstance(step, int) or step in named else "*" for step in error.absolute_path]
+    rule: Any = error.validator_value
+    match str(error.validator):
+        case "required":
+            present: Any = error.instance
+            missing = [key for key in rule if key not in present]
+            path.append(next((key for key in missing if repr(key) in error.message), missing[0]))
+            return Violation(format_path(path), "Field required.")
+        case "type":
+            description = f"Expected {' or '.join([rule] if isinstance(rule, str) else rule)}."
+        case "anyOf" | "oneOf":
+            description = "Expected one of the forms that the schema allows."
+        case keyword:
+            description = f"Must satisfy {shorten(to_json({keyword: rule}), 300)}."
+    return Violation(format_path(path), description)
+
+
+class _SchemaCodec:
+    def __init__(self, schema: Schema) -> None:
+        """Raises `BadSchema`."""
+        self.schema = schema
+        self._checker = Checker(schema)
+        self._simple = simplified(schema)
+
+    def schema_from(self, generator: type[GenerateJsonSchema]) -> Schema:
+        return self._simple
+
+
+class SchemaInput(_SchemaCodec):
+    """The input codec of a JSON Schema. Its input is a dict."""
+
+    def __init__(self, schema: Schema) -> None:
+        super().__init__(schema)
+        # Some models' APIs refuse an object's schema that has no properties.
+        self.schema = {"properties": {}} | schema if "properties" not in schema else schema
+        self._shapes = Shapes(self._simple)
+
+    def bind(self, arguments_json: str, max_depth: int) -> dict[str, Any]:
+        arguments = read_arguments(arguments_json, self._shapes, max_depth)
+        try:
+            to_json(arguments).encode()
+        except UnicodeEncodeError:
+            raise invalid_input([Violation("", "A string holds half a surrogate pair.")]) from None
+        if faults := self._checker.faults(arguments):
+            raise invalid_input(faults)
+        return arguments
+
+
+class SchemaOutput(_SchemaCodec):
+    """The output codec of a JSON Schema. What is not an object goes out as {"result": value}."""
+
+    def __init__(self, schema: Schema) -> None:
+        super().__init__(schema)
+        self._wraps = schema.get("type") != "object"
+        if self._wraps:
+            inner = dict(self._simple)
+            definitions = {"$defs": inner.pop("$defs")} if "$defs" in inner else {}
+            outer = {"type": "object", "properties": {"result": inner}, "required": ["result"]}
+            self.schema = self._simple = outer | definitions
+
+    def serialise(self, value: Any, max_bytes: float) -> str:
+        output = {"result": value} if self._wraps else value
+        text = json.dumps(output, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+        within_limit(text.encode(), max_bytes)
+        if faults := self._checker.faults(value):
+            message = f"The output does not fit the tool's own schema. {faults[0]}"
+            raise Failure(Code.TOOL_EXECUTION_FAILED, message, reason="OUTPUT_INVALID")
+        return text

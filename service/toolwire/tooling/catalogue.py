@@ -1,0 +1,93 @@
+"""Turns what an app and its agents list as tools into tools, each of them once."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
+
+from toolwire.errors import Problems, StartupError
+from toolwire.injection.factories import Factory
+from toolwire.injection.graph import Graph
+from toolwire.injection.signatures import label
+from toolwire.settings import require_extra
+from toolwire.tooling.definition import ToolDefinition, name_key
+from toolwire.tooling.marks import Declaration, declaration_of, note_listed
+from toolwire.tooling.mcp.declaration import McpServer, McpTools, define_server
+from toolwire.tooling.python_tools import define_tool
+
+if TYPE_CHECKING:
+    from toolwire.tooling.mcp.mount import Mount
+
+
+class Catalogue:
+    def __init__(self, entries: Sequence[object]) -> None:
+        note_listed(entries)
+        self._faults: list[str] = []
+        self._declarations: list[Declaration] = []
+        self._servers: list[McpServer] = []
+        self._mounts: list[tuple[McpServer, Mount]] = []
+        self._locked: Collection[str] | None = None
+        # Entries go by their id, since a mistaken one may not be hashable.
+        self._sources: dict[int, Declaration | McpServer] = {}
+        self._tools: dict[int, list[ToolDefinition]] = {}
+        for key, entry in {id(entry): entry for entry in entries}.items():
+            try:
+                self._sources[key] = self._read(entry)
+            except StartupError as error:
+                self._faults += error.problems
+
+    def _read(self, entry: object) -> Declaration | McpServer:
+        if isinstance(entry, McpTools):
+            require_extra("mcp")
+            self._servers.append(define_server(entry))
+            return self._servers[-1]
+        declaration = declaration_of(entry)
+        if declaration not in self._declarations:
+            self._declarations.append(declaration)
+        return self._declarations[self._declarations.index(declaration)]
+
+    @asynccontextmanager
+    async def connected(self, locked: Collection[str] | None) -> AsyncIterator[Self]:
+        """With `locked`, a server's tools that it does not name are left out."""
+        self._locked = locked
+        for server in self._servers:
+            from toolwire.tooling.mcp.mount import Mount  # Slow to import.
+
+            self._mounts.append((server, Mount(server)))
+        try:
+            await asyncio.gather(*(mount.open() for _, mount in self._mounts))
+            yield self
+        finally:
+            await asyncio.gather(*(mount.close() for _, mount in self._mounts))
+
+    def default_services(self) -> list[Callable[..., Any]]:
+        sources = (
+            source for each in self._declarations for source in each.options.default_services
+        )
+        return list(dict.fromkeys(sources))
+
+    def define(
+        self, services: Graph, middleware: tuple[Factory, ...], problems: Problems
+    ) -> list[tuple[str, ToolDefinition]]:
+        """Returns the tools that pass their checks, each after the name of where it came from."""
+        problems.add(*self._faults)
+        found: list[tuple[str, ToolDefinition]] = []
+
+        def add(source: object, origin: str, tools: list[ToolDefinition]) -> None:
+            self._tools[id(source)] = [replace(tool, middleware=middleware) for tool in tools]
+            found.extend((origin, tool) for tool in self._tools[id(source)])
+
+        for declaration in self._declarations:
+            with problems.gathering():
+                add(declaration, label(declaration.code), [define_tool(declaration, services)])
+        # A locked name that is one of the app's own tools is not a server's.
+        own = {name_key(tool.name) for _, tool in found}
+        wanted = None if self._locked is None else set(self._locked) - own
+        for server, mount in self._mounts:
+            with problems.gathering():
+                add(server, server.name, mount.tools(wanted))
+        return found
+
+    def tools_of(self, entry: object) -> list[ToolDefinition]:
+        return self._tools.get(id(self._sources.get(id(entry))), [])

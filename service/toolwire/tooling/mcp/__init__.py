@@ -1,0 +1,1 @@
+"""Another server's tools, over the Model Context Protocol."""

@@ -1,0 +1,148 @@
+"""Makes tools of those that an MCP server lists. Needs the mcp extra."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+import mcp_types as types
+from pydantic import Base64Bytes, BaseModel, Field
+
+from toolwire.errors import Code, Failure, Problems, StartupError, ToolError
+from toolwire.schema.foreign import BadSchema
+from toolwire.schema.json_schema import SchemaInput, SchemaOutput
+from toolwire.schema.output import Serialiser
+from toolwire.telemetry.logs import logger
+from toolwire.text import listing
+from toolwire.tooling.call import ActiveCall
+from toolwire.tooling.definition import ToolDefinition, name_key, name_problem
+from toolwire.tooling.mcp.connection import Connection, Unreachable
+from toolwire.tooling.mcp.declaration import McpServer
+
+
+class Mount:
+    """One server, for as long as an app is open."""
+
+    def __init__(self, server: McpServer) -> None:
+        self._server = server
+        self._connection = Connection(server)
+        self._listed: list[types.Tool] = []
+        self._fault = ""
+
+    async def open(self) -> None:
+        """A server that cannot be reached is reported by `tools`, with the app's other mistakes."""
+        try:
+            self._listed = await self._connection.list_tools()
+        except Unreachable as error:
+            self._fault = f"{self._server.name} cannot be reached: {error}."
+
+    async def close(self) -> None:
+        await self._connection.close()
+
+    def tools(self, locked: Collection[str] | None) -> list[ToolDefinition]:
+        """Those that are locked, or all if that is None."""
+        if self._fault:
+            raise StartupError(self._fault)
+        server, problems = self._server, Problems()
+        offered = {each.name: each for each in self._listed}
+        tools, left_out = [], []
+        for own_name in offered if server.include is None else dict.fromkeys(server.include):
+            name = server.prefix + re.sub(r"[^A-Za-z0-9_-]", "_", str(own_name))
+            if own_name not in offered:
+                problems.add(f"{server.name} has no tool {own_name!r}. It has: {listing(offered)}.")
+            elif locked is not None and name_key(name) not in locked:
+                left_out.append(name)
+            else:
+                with problems.gathering():
+                    tools.append(self._define(name, offered[own_name]))
+        problems.raise_if_any()
+        if left_out:
+            message = "%s has tools that are left out until `toolwire proto` locks them: %s."
+            logger.warning(message, server.name, listing(left_out))
+        return tools
+
+    def _define(self, name: str, listed: types.Tool) -> ToolDefinition:
+        owner, fix = (
+            f"The tool {listed.name!r} of {self._server.name}",
+            "Leave it out with include=.",
+        )
+        if name_problem(owner, name):
+            raise StartupError(f"{owner} would have a name that is not 1 to 64 letters long. {fix}")
+        schema = listed.output_schema
+        try:
+            input = SchemaInput(listed.input_schema)
+            output = Serialiser(McpResult) if schema is None else SchemaOutput(schema)
+        except BadSchema as error:
+            raise StartupError(
+                f"{owner} has a schema that cannot be used: {error}. {fix}"
+            ) from None
+
+        async def handler(call: ActiveCall) -> Any:
+            result = await self._connection.call(listed.name, call.input, call.context)
+            content = _content_of(result)
+            if result.is_error:
+                message = self._connection.without_secrets(content["text"])
+                raise ToolError(message or f"{name} failed.", reason="MCP_TOOL_FAILED")
+            if schema is None:
+                return content
+            if "structured_content" not in result.model_fields_set:
+                message = f"{name} has an output schema, but its server sent no structured content."
+                raise Failure(Code.TOOL_EXECUTION_FAILED, message, reason="OUTPUT_INVALID")
+            return result.structured_content
+
+        # The server's hints are not read: only the app may say that a call is safe to repeat.
+        description = (listed.description or "").strip() or listed.title or listed.name
+        return ToolDefinition(
+            name=name,
+            description=description,
+            options=replace(self._server.options, name=name, description=description),
+            input=input,
+            output=output,
+            handler=handler,
+        )
+
+
+class Attachment(BaseModel):
+    """An image, a sound or a binary resource."""
+
+    data: Base64Bytes
+    media_type: str
+    name: str = Field(description="A resource's URI. Otherwise empty.")
+
+
+class Link(BaseModel):
+    """A resource that the server can give."""
+
+    uri: str
+    name: str
+    description: str
+
+
+class McpResult(BaseModel):
+    """What an MCP tool that has no output schema gives back."""
+
+    text: str = Field(description="Each block of text, with a line break between two.")
+    files: list[Attachment]
+    links: list[Link]
+    structured: Any = Field(
+        None, description="The structured content, if any.", exclude_if=lambda value: value is None
+    )
+
+
+def _content_of(result: types.CallToolResult) -> dict[str, Any]:
+    texts, files, links = [], [], []
+    for block in result.content:
+        part: Any = block.resource if block.type == "resource" else block
+        if block.type == "resource_link":
+            links.append(
+                {"uri": part.uri, "name": part.name, "description": part.description or ""}
+            )
+        elif hasattr(part, "text"):
+            texts.append(part.text)
+        elif block.type == "resource":
+            media_type = part.mime_type or "application/octet-stream"
+            files.append({"data": part.blob, "media_type": media_type, "name": part.uri})
+        else:
+            files.append({"data": part.data, "media_type": part.mime_type, "name": ""})
+    text, structured = "\n".join(texts), result.structured_content
+    return {"text": text, "files": files, "links": links, "structured": structured}
