@@ -1,3 +1,5 @@
+import importlib
+import itertools
 import logging
 import os
 from contextlib import AsyncExitStack
@@ -25,6 +27,7 @@ os.environ["no_proxy"] = "127.0.0.1,localhost,::1"
 # Under root PostgreSQL is started by a fork, and gRPC's fork handlers can abort that child.
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 
+_module_numbers = itertools.count()
 _exporter = InMemorySpanExporter()
 _provider = TracerProvider()
 _provider.add_span_processor(SimpleSpanProcessor(_exporter))
@@ -60,3 +63,17 @@ async def serve():
 def errors_logged(caplog):
     """Call it for the messages logged so far at the level of error."""
     return lambda: [r.getMessage() for r in caplog.records if r.levelno >= logging.ERROR]
+
+
+@pytest.fixture
+def module(tmp_path, monkeypatch):
+    """Call it to save some source as a new module, and import it."""
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def load(source):
+        name = f"written_{next(_module_numbers)}"
+        (tmp_path / f"{name}.py").write_text(source)
+        importlib.invalidate_caches()
+        return importlib.import_module(name)
+
+    return load

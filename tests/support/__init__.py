@@ -3,6 +3,10 @@
 import asyncio
 from pathlib import Path
 
+import pytest
+
+from toolwire import StartupError
+
 ROOT = Path(__file__).resolve().parents[2]
 
 
@@ -26,3 +30,10 @@ def kinds(events):
 
 def bodies(events, kind):
     return [getattr(event, kind) for event in events if event.HasField(kind)]
+
+
+def problems_of(app):
+    """What start-up finds wrong with an app, which must be something."""
+    with pytest.raises(StartupError) as raised:
+        app.check()
+    return raised.value.problems

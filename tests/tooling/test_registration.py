@@ -6,6 +6,7 @@ from typing import Generic, Protocol, TypeVar
 import pytest
 from pydantic import BaseModel, RootModel
 
+from tests.support import problems_of
 from toolwire import (
     Agent,
     App,
@@ -49,12 +50,6 @@ class Echo(Tool[T, T], Generic[T]):
 def marked(*bases, members=None, **options):
     cls = type(Base)("RefundTool", bases or (Base,), members or {})
     return tool(**{"name": "refund", "description": "d"} | options)(cls)
-
-
-def report(app):
-    with pytest.raises(StartupError) as raised:
-        app.check()
-    return raised.value.problems
 
 
 @tool(name="t", description="d")
@@ -144,12 +139,12 @@ async def asks(input): ...
     ],
 )
 def test_broken_rule_names_the_tool_and_the_fix(target, words):
-    [problem] = report(App("test", tools=[target]))
+    [problem] = problems_of(App("test", tools=[target]))
     assert words in problem
 
 
 def test_names_are_unique_ignoring_case():
-    [problem] = report(App("test", tools=[marked(), marked(name="Refund")]))
+    [problem] = problems_of(App("test", tools=[marked(), marked(name="Refund")]))
     assert "share the tool name 'refund'" in problem
 
 
@@ -192,7 +187,7 @@ def test_service_graph_is_checked(services, words):
     app = App("test")
     for source, scope in services:
         app.provide(source, scope=scope)
-    [problem] = report(app)
+    [problem] = problems_of(app)
     assert words in problem
 
 
@@ -240,5 +235,5 @@ def test_instructions_cannot_reach_a_tool_context():
 
     app = App("test", agents=[Agent("agent", cache, ScriptedModel([]))])
     app.provide(payments)
-    [problem] = report(app)
+    [problem] = problems_of(app)
     assert "payments needs ToolContext, but cache runs outside any tool call" in problem
