@@ -3,7 +3,7 @@
 from pydantic import create_model
 
 from toolwire import App, tool
-from toolwire.app import define_app
+from toolwire.app import check_app
 from toolwire.contract.build import revise
 from toolwire.contract.lock import lock_text, write_whole
 from toolwire.contract.proto_text import proto_text
@@ -31,7 +31,7 @@ def app_in(folder, *tools):
 
 def record(app):
     """Writes the lock, and the .proto under protos/ beside it. Returns the .proto's text."""
-    contract = revise(define_app(app)).contract
+    contract = revise(check_app(app)).contract
     text = proto_text(contract)
     write_whole(app.contract, lock_text(contract))
     write_whole(app.contract.parent / "protos" / contract.file_name, text)
@@ -39,4 +39,4 @@ def record(app):
 
 
 def breaking(app):
-    return revise(define_app(app)).breaking_changes()
+    return revise(check_app(app)).breaking_changes()

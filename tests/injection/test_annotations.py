@@ -96,7 +96,9 @@ async def test_service_is_injected_everywhere_and_is_no_input(module, future, li
 def test_annotation_that_cannot_be_resolved_is_named_wherever_it_stands(module, annotation):
     services, future, lines = module(SERVICES).__name__, "", ""
     problems = problems_of(module(APP.format(**locals())).app)
-    owners = {problem.partition("'s parameter 'limits' has an annotation")[0] for problem in problems}
+    owners = {
+        problem.partition("'s parameter 'limits' has an annotation")[0] for problem in problems
+    }
     assert owners == {"refund", "Desk", "instructions", "around_tool", "around_model"}
 
 

@@ -115,6 +115,8 @@ class _Turn:
     async def _through(
         self, scope: Scope, middleware: Sequence[Factory], request: ModelRequest
     ) -> ModelReply:
+        if not isinstance(request, ModelRequest):
+            raise TypeError("Model middleware must pass call_next a ModelRequest.")
         if not middleware:
             return await self._send(request)
         rest = Inner(partial(self._through, scope, middleware[1:]))

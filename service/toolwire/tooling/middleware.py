@@ -66,11 +66,11 @@ class MiddlewareStep:
         output = await layers.enter(0)
         try:
             text = json.dumps(output, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+            within_limit(text.encode(), self._max_bytes)
         except (TypeError, ValueError):
             text = ""
         if not text.startswith("{"):
             raise _misfit(call, "It must return a JSON object, such as what call_next() gives.")
-        within_limit(text.encode(), self._max_bytes)
         if text != layers.tool_output:
             # pydantic lets an output break its own constraints, and that is no fault of middleware.
             checker = self._checker_of(call.tool)

@@ -1,9 +1,9 @@
-// Lists and calls the demo tools with the official client. Takes a URL, or a command to start.
+// Lists and calls tools with the official client. Takes the calls as JSON, then a URL or a command.
 
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 
-const [target, ...args] = process.argv.slice(2);
+const [calls, target, ...args] = process.argv.slice(2);
 const client = new Client({ name: "caller", version: "1" });
 await client.connect(
   target.startsWith("http")
@@ -17,13 +17,9 @@ const call = (name, input) =>
     { name, arguments: input },
     { onprogress: ({ message }) => progress.push(message) },
   );
-const seen = {
-  tools: (await client.listTools()).tools,
-  weather: await call("weather", { city: "Oslo" }),
-  missing: await call("weather", { city: "Atlantis" }),
-  expenses: await call("expense_search", {}),
-  time: await call("server_time", {}),
-  progress,
-};
+const seen = { tools: (await client.listTools()).tools, progress };
+for (const [key, [name, input]] of Object.entries(JSON.parse(calls))) {
+  seen[key] = await call(name, input);
+}
 await client.close();
 console.log(JSON.stringify(seen));

@@ -8,22 +8,53 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT
+from tests.support.npm import npm_package
 from tests.support.processes import DEMO, TOOLWIRE, serving
 
 pytestmark = [pytest.mark.toolchain, pytest.mark.timeout(300)]
 
 PACKAGE = "@modelcontextprotocol/client@2.6.0"
+DEMO_CALLS = {
+    "weather": ["weather", {"city": "Oslo"}],
+    "missing": ["weather", {"city": "Atlantis"}],
+    "expenses": ["expense_search", {}],
+    "time": ["server_time", {}],
+}
+LOOSE = '''
+from datetime import datetime, time, timedelta
+from decimal import Decimal
+from pathlib import Path
+from pydantic import AnyUrl, BaseModel, Field
+from toolwire import App, tool
+
+class Times(BaseModel):
+    naive: datetime = datetime(2031, 2, 3, 4, 5)
+    opens: list[time] = [time(9, 30)]
+    takes: dict[str, timedelta] = {"a": timedelta(seconds=1.5), "b": timedelta(days=-1)}
+    price: Decimal | None = Decimal("1E+3")
+    link: AnyUrl = AnyUrl("https://example.com/a|b")
+    file: Path = Path("a b")
+    left: int = Field(1, ge=0)
+
+@tool
+def times() -> Times:
+    """Gives what Python allows and JSON Schema's formats do not."""
+    output = Times()
+    output.left -= 2
+    return output
+
+app = App("loose", tools=[times])
+'''
 
 
 @pytest.fixture(scope="module")
 def caller():
-    folder = ROOT / ".cache" / "mcp-caller"
-    folder.mkdir(parents=True, exist_ok=True)
-    install = ["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", PACKAGE]
-    subprocess.run(install, check=True)
-    script = shutil.copy(Path(__file__).with_name("caller.mjs"), folder)
-    return lambda *target: json.loads(subprocess.check_output(["node", script, *target]))
+    script = shutil.copy(Path(__file__).with_name("caller.mjs"), npm_package(PACKAGE))
+
+    def call(*target, calls=DEMO_CALLS):
+        return json.loads(subprocess.check_output(["node", script, json.dumps(calls), *target]))
+
+    return call
 
 
 def check_demo(seen):
@@ -46,3 +77,11 @@ def test_demo_tools_are_listed_and_called_over_http(caller):
 
 def test_demo_tools_are_listed_and_called_over_stdio(caller):
     check_demo(caller(TOOLWIRE, "mcp", DEMO))
+
+
+def test_every_success_fits_the_published_schema(caller, tmp_path):
+    (app := tmp_path / "loose.py").write_text(LOOSE)
+    seen = caller(TOOLWIRE, "mcp", app, calls={"times": ["times", {}]})
+    output = seen["times"]["structuredContent"]
+    assert (output["naive"], output["opens"]) == ("2031-02-03T04:05:00", ["09:30:00"])
+    assert (output["takes"]["a"], output["left"]) == ("PT1.5S", -1)
