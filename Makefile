@@ -11,7 +11,7 @@ serve: .venv/.extras  ## Keep the demo app up.
 	$(BIN)/toolwire serve toolwire_tools.demo:app --http-port 8000 --database sqlite:///toolwire.db
 
 test: .venv/.dev  ## The tests that need only Python.
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-all: test  ## Those, and the tests that need other toolchains and servers.
 	$(BIN)/pytest -m toolchain

@@ -127,7 +127,8 @@ def sample(): return {form.value}
 def held() -> Holder: return Holder(sample())
 def bare() -> {annotation}: return sample()
 {signature}
-app.tools += [tool(f, name=n, description=n) for n, f in dict(echo=echo, held=held, bare=bare).items()]
+for name in ("echo", "held", "bare"):
+    app.tools.append(tool(globals()[name], name=name, description=name))
 """
 
 

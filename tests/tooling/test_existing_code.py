@@ -11,7 +11,7 @@ from typing import Annotated, Generic, NamedTuple, Protocol, TypeVar
 
 import pytest
 import sqlmodel
-from fastapi import Cookie, Depends, Header, Query, Security
+from fastapi import Body, Cookie, Depends, Header, Query, Security
 from pydantic import BaseModel, Field, field_validator
 from sqlalchemy.pool import StaticPool
 from typing_extensions import TypedDict
@@ -268,6 +268,14 @@ class Nested(BaseModel):
     tenants: list[Annotated[str, Depends(current_tenant)]]
 
 
+class Headers(BaseModel):
+    tenant: Annotated[str, Header()]
+
+
+class Box(BaseModel, Generic[T]):
+    item: T
+
+
 @dataclasses.dataclass
 class Claimed:
     who: Principal
@@ -296,6 +304,8 @@ NO_DEFAULT = object()
         (str, Cookie(), "has Cookie(...)"),
         (Common, NO_DEFAULT, "Common.tenant, which has Depends(...)"),
         (Nested, NO_DEFAULT, "Nested.tenants, which has Depends(...)"),
+        (Headers, NO_DEFAULT, "Headers.tenant, which has Header(...)"),
+        (Box[Annotated[str, Header()]], NO_DEFAULT, "which has Header(...)"),
         (list[Inject[str]], NO_DEFAULT, "has Inject where it injects nothing"),
         (str, Inject[str], "has Inject where it injects nothing"),
         (Annotated[str, Inject], NO_DEFAULT, "has Inject where it injects nothing"),
@@ -327,7 +337,7 @@ def test_class_that_takes_a_table_is_refused():
 
 async def test_query_parameter_of_a_route_keeps_its_limits(serve):
     @tool
-    def page(size: Annotated[int, Query(le=50)] = 10, start: int = Query(0, ge=0)) -> list[int]:
+    def page(size: Annotated[int, Query(le=50)] = 10, start: int = Body(0, ge=0)) -> list[int]:
         """Lists a page."""
         return [start, size]
 

@@ -25,7 +25,7 @@ from typing import (
 )
 
 from pydantic import BaseModel
-from typing_extensions import get_original_bases, is_typeddict
+from typing_extensions import Format, get_annotations, get_original_bases, is_typeddict
 from typing_inspection.typing_objects import is_typealiastype
 
 T = TypeVar("T")
@@ -213,8 +213,12 @@ def parts_of(annotation: Any) -> Iterator[tuple[str, Any]]:
 
 def _fields(cls: type) -> Iterator[tuple[str, Any]]:
     if issubclass(cls, BaseModel):
+        # pydantic merges a marker that is a kind of Field into its own, so read what was written.
+        written = get_annotations(cls, format=Format.FORWARDREF)
         for name, info in cls.model_fields.items():
-            yield from ((name, part) for part in (info.annotation, info.default, *info.metadata))
+            parts = (info, info.annotation, info.default, *info.metadata, written.get(name))
+            yield from ((name, part) for part in parts)
+        yield from (("*", part) for part in cls.__pydantic_generic_metadata__["args"])
     elif dataclasses.is_dataclass(cls) or is_typeddict(cls) or hasattr(cls, "_fields"):
         defaults = getattr(cls, "_field_defaults", {})
         for name, hint in get_type_hints(cls, include_extras=True).items():

@@ -74,7 +74,8 @@ async def call_tool(context, params):
             raise MCPError(types.INVALID_PARAMS, f"Bad token {secret}.")
         case "die":
             os._exit(1)
-    return text("", structured_content=params.arguments)
+    [example] = TOOLS[params.name]["output_schema"].get("examples", [{}])
+    return text("", structured_content=params.arguments or example)
 
 
 server = Server("library", on_list_tools=list_tools, on_call_tool=call_tool)
