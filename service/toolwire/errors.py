@@ -56,6 +56,8 @@ class Code(StrEnum):
     UNAVAILABLE = "Unavailable", "UNAVAILABLE"
     INTERNAL = "Internal", "INTERNAL"
     INVALID_REQUEST = "InvalidRequest", "INVALID_ARGUMENT"
+    # The code that clients give a deadline that they see pass themselves.
+    DEADLINE_EXCEEDED = "DeadlineExceeded", "DEADLINE_EXCEEDED"
     OVERLOADED = "Overloaded", "RESOURCE_EXHAUSTED"
     AGENT_NOT_FOUND = "AgentNotFound", "NOT_FOUND"
     INPUT_REQUIRED = "InputRequired", "INVALID_ARGUMENT"
@@ -155,6 +157,24 @@ def ungrouped(error: BaseException) -> BaseException:
         if all(isinstance(member, Failure) for member in members):
             return members[0]
     return error
+
+
+def drop_tracebacks(error: BaseException | None) -> None:
+    """A traceback's frames hold a call's payload, and often the exception itself.
+
+    Only a full collection frees such a cycle, and no amount of bytes brings one on.
+    """
+    pending = [error]
+    for each in pending:
+        if each is not None:
+            each.__traceback__ = None
+            members = each.exceptions if isinstance(each, BaseExceptionGroup) else ()
+            related = (each.__cause__, each.__context__, *members)
+            pending += [new for new in related if not any(new is old for old in pending)]
+
+
+def deadline_passed() -> Failure:
+    return Failure(Code.DEADLINE_EXCEEDED, "The deadline passed, so nothing ran.")
 
 
 def invalid_field(field: str, description: str) -> Failure:

@@ -113,6 +113,8 @@ class TestClient(AsyncCalls):
 
 
 class _InProcessExchange(Exchange):
+    wants_tracebacks = True
+
     def __init__(self, request: bytes, options: CallOptions, principal: Principal) -> None:
         self._request = request
         self._timeout = options.get("timeout")

@@ -94,6 +94,7 @@ class Stopper:
         self._busy, self._counted_until = self._busy + change, now
         if self._timer:
             self._timer.cancel()
+        self._caller.deadline = self._callers_deadline
         if self._busy and (left := self._timeout - self.worked_seconds) < math.inf:
             self._caller.deadline = min(self._callers_deadline, now + left)
             reason = exceeded("TIMEOUT", f"{self._timeout:g} s")

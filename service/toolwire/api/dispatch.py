@@ -36,6 +36,7 @@ class Api:
                 gate.rate.charge(principal, max(method.count_calls(request) - 1, 0))
             key = metadata.get("idempotency-key", "")
             caller = Caller(principal=principal, deadline=exchange.deadline, idempotency_key=key)
+            caller.wants_tracebacks = exchange.wants_tracebacks
             with self.traffic:
                 answer = method.handler(request, caller)
                 if isinstance(answer, AsyncGenerator):

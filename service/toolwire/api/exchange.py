@@ -55,6 +55,7 @@ class Exchange(ABC):
     deadline = math.inf
     # Set by a front that vouches for the caller, who then needs no credentials.
     principal: Principal | None = None
+    wants_tracebacks = False
 
     def peer(self) -> Peer:
         return Peer(address="")

@@ -31,13 +31,15 @@ class Scope:
         pool: ThreadPool,
         outer: "Scope | None" = None,
         keeps_thread: bool = True,
+        thread: Thread | None = None,
     ) -> None:
+        """A `thread` that is given stays its giver's to release."""
         self.closing = False
         self._graph = graph
         self._pool = pool
         self._outer = outer
         self._keeps_thread = keeps_thread
-        self._thread: Thread | None = None
+        self._thread = self._given_thread = thread
         self._services: dict[Any, Any] = {}
         # Each with the key of its service.
         self._teardowns: list[tuple[Any, Teardown]] = []
@@ -47,7 +49,7 @@ class Scope:
             outer._suppliers if outer else cache(graph.suppliers)
         )
         if outer is None:
-            self._call_keeps_thread = cache(graph.keeps_thread)
+            self.keeps_thread = cache(graph.keeps_thread)
 
     async def __aenter__(self) -> Self:
         return self
@@ -63,10 +65,14 @@ class Scope:
             self._release_thread()
 
     def for_call(
-        self, pool: ThreadPool, given: Mapping[Any, Any], consumers: tuple[Factory, ...]
+        self,
+        pool: ThreadPool,
+        given: Mapping[Any, Any],
+        consumers: tuple[Factory, ...],
+        thread: Thread | None = None,
     ) -> "Scope":
         """`consumers` are what the new scope will be asked to build."""
-        scope = Scope(self._graph, pool, self, self._call_keeps_thread(consumers))
+        scope = Scope(self._graph, pool, self, self.keeps_thread(consumers), thread)
         scope._services |= given
         return scope
 
@@ -215,6 +221,6 @@ class Scope:
             self._release_thread()
 
     def _release_thread(self) -> None:
-        if self._thread:
+        if self._thread and not self._given_thread:
             self._thread.release()
             self._thread = None

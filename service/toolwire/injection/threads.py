@@ -2,46 +2,109 @@
 
 import asyncio
 import contextvars
-from collections import defaultdict
+import sys
+import time
+from collections import defaultdict, deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from math import inf
-from typing import Any
+from typing import Any, NamedTuple
 
+from toolwire.access.capacity import Capacity, Party
 from toolwire.errors import Code, Failure
+
+# How many calls say how long the next will take.
+_SAMPLES = 64
+# The part of a call's time that is kept for its reply, and the chance of being late that is borne.
+_MARGIN = 0.1
+
+
+class _Waiter(NamedTuple):
+    since: float
+    deadline: float
 
 
 class ThreadPool:
-    """One tool's threads. Tools share none, so one that is stuck starves no other."""
+    """One tool's threads. Tools share none, so one that is stuck starves no other.
 
-    def __init__(self, name: str, size: int, waiting_per_thread: float = 4) -> None:
+    The parties that wait take turns. A call that has waited too long to finish in time is refused,
+    or under overload every call would begin at its last moment, and none would succeed.
+    """
+
+    def __init__(self, name: str, size: int, *, may_refuse: bool = True) -> None:
         self._name = name
-        self._free = asyncio.Semaphore(size)
-        self._places_in_queue = size * waiting_per_thread
+        self._size = size
         self._threads: list[Thread] = []
         self._idle: list[Thread] = []
+        self._taken_at: dict[Thread, float] = {}
+        self._durations: deque[float] = deque(maxlen=_SAMPLES)
+        full = f"Every thread of {name} is busy, and its queue is full."
+        self._places = Capacity(4 * size if may_refuse else sys.maxsize, full, "THREADS_BUSY")
+        self._queues: dict[Party, dict[asyncio.Future[Thread | None], _Waiter]] = {}
         # For calls that only borrow a thread, by the factory that they borrow it for. Most give it
         # back at once, so any number may wait. With threads of its own, a factory that blocks on
         # a connection cannot keep the call that has the connection from its next step.
-        self.lenders = defaultdict[object, ThreadPool](lambda: ThreadPool(name, size, inf))
+        self.lenders = defaultdict[object, ThreadPool](
+            lambda: ThreadPool(name, size, may_refuse=False)
+        )
 
-    async def acquire(self) -> "Thread":
-        if not self._places_in_queue:
-            message = f"Every thread of {self._name} is busy, and its queue is full."
-            raise Failure(Code.OVERLOADED, message, reason="THREADS_BUSY", retry_after=1)
-        self._places_in_queue -= 1
+    async def acquire(self, party: Party = ("", ""), deadline: float = inf) -> "Thread":
+        """Raises `Overloaded`, or at the deadline `TimeoutError`."""
+        if not self._idle and len(self._threads) < self._size:
+            self._threads.append(Thread(self._name, self._take_back))
+            self._idle.append(self._threads[-1])
+        thread = self._idle.pop() if self._idle else await self._wait(party, deadline)
+        self._taken_at[thread] = time.monotonic()
+        return thread
+
+    async def _wait(self, party: Party, deadline: float) -> "Thread":
+        place, now = self._places.take(party), time.monotonic()
+        turn: asyncio.Future[Thread | None] = asyncio.get_running_loop().create_future()
+        self._queues.setdefault(party, {})[turn] = _Waiter(now, deadline)
         try:
-            await self._free.acquire()
+            async with asyncio.timeout(None if deadline == inf else deadline - now):
+                thread = await turn
+        except BaseException:
+            if turn.done() and not turn.cancelled() and (unused := turn.result()):
+                self._hand_on(unused)
+            raise
         finally:
-            self._places_in_queue += 1
-        if self._idle:
-            return self._idle.pop()
-        self._threads.append(Thread(self._name, self._take_back))
-        return self._threads[-1]
+            place.release()
+            self._leave_queue(party, turn)
+        if thread is None:
+            message = f"{self._name} is too busy to finish this call in time, so nothing ran."
+            raise Failure(Code.OVERLOADED, message, reason="THREADS_BUSY", retry_after=1)
+        return thread
+
+    def _leave_queue(self, party: Party, turn: "asyncio.Future[Thread | None]") -> None:
+        if self._queues.get(party, {}).pop(turn, None) and not self._queues[party]:
+            del self._queues[party]
 
     def _take_back(self, thread: "Thread") -> None:
+        self._durations.append(time.monotonic() - self._taken_at.pop(thread))
+        self._hand_on(thread)
+
+    def _hand_on(self, thread: "Thread") -> None:
+        while self._queues:
+            party = next(iter(self._queues))
+            turn, waiter = next(iter(self._queues[party].items()))
+            self._leave_queue(party, turn)
+            if turn.cancelled():
+                continue
+            if self._has_waited_too_long(waiter):
+                turn.set_result(None)
+                continue
+            if party in self._queues:
+                self._queues[party] = self._queues.pop(party)
+            return turn.set_result(thread)
         self._idle.append(thread)
-        self._free.release()
+
+    def _has_waited_too_long(self, waiter: _Waiter) -> bool:
+        """Whether many recent calls would fit the time that it had, but not what is left."""
+        had = waiter.deadline - waiter.since
+        left = waiter.deadline - time.monotonic() - _MARGIN * had
+        late = sum(left < duration <= had for duration in self._durations)
+        return had < inf and late > _MARGIN * len(self._durations)
 
     def close(self) -> None:
         for thread in self._threads:
@@ -66,9 +129,13 @@ class Thread:
             except asyncio.CancelledError as error:
                 cancelled = error
         result, failure = future.result()
-        if failure := failure or cancelled:
-            raise failure
-        return result
+        try:
+            if failure := failure or cancelled:
+                raise failure
+            return result
+        finally:
+            # A traceback holds this frame, and a cycle would keep the call's payload in memory.
+            del failure, cancelled, future
 
     def release(self) -> None:
         self._on_release(self)

@@ -11,7 +11,8 @@ from typing import Any, Literal, Protocol, Self
 from toolwire.access.identity import Principal
 from toolwire.errors import Code, Failure
 from toolwire.injection.scopes import Scope
-from toolwire.telemetry.logs import audit, concealing, current_call_id
+from toolwire.injection.threads import Thread
+from toolwire.telemetry.logs import audit, conceal, concealing, current_call_id
 from toolwire.telemetry.spans import Attributes, Operation, error_type, tool_duration
 from toolwire.text import shorten
 from toolwire.tooling.definition import Toolbox, ToolContext, ToolDefinition
@@ -35,6 +36,8 @@ class Caller:
     # On the clock of time.monotonic(). The front cancels the request when it passes.
     deadline: float = math.inf
     idempotency_key: str = ""
+    # Whether its failures keep their tracebacks, and with them all that the call had in memory.
+    wants_tracebacks: bool = False
     # By tool name: where this request's calls wait for one another under a `max_concurrency`.
     queues: dict[str, asyncio.Semaphore] = field(default_factory=dict)
 
@@ -90,7 +93,7 @@ class Oversight:
         return call_next(call)
 
     def start(self, call: "ActiveCall", call_next: Next) -> Awaitable[Result]:
-        """The last word before the call may have an effect."""
+        """The last word before the call may have an effect. It has nothing left to wait for."""
         return call_next(call)
 
 
@@ -178,10 +181,13 @@ class CallRecord:
 class ActiveCall:
     """A call on its way through the invoker's steps."""
 
-    # These three are there from when the call is admitted.
+    # What its wait for a thread has left of the tool's timeout.
+    time_left: float
+    thread: Thread | None = None
+    # These are there from when it begins. It may outlast its caller, until `task` is done.
     context: ToolContext
     scope: Scope
-    timeout: float
+    task: "asyncio.Task[Result | Failure] | None" = None
 
     def __init__(
         self, request: Call, tool: ToolDefinition, record: CallRecord, max_depth: int
@@ -195,7 +201,12 @@ class ActiveCall:
     def bind(self) -> None:
         """Sets `input`. Validators run once, for whichever step needs it first."""
         if not self._is_bound:
-            self.input = self.bound_anew()
+            try:
+                self.input = self.bound_anew()
+            except Failure:
+                raise
+            except BaseException as error:  # A validator may raise anything.
+                raise conceal(error, Code.TOOL_EXECUTION_FAILED, self.crash_message) from error
             self._is_bound = True
 
     def bound_anew(self) -> Any:

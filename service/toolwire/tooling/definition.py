@@ -8,6 +8,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from pydantic import BaseModel
@@ -129,6 +130,11 @@ class ToolDefinition:
     middleware: tuple[Factory, ...] = ()
     # False if the work is done by the caller, and the handler only waits for its answer.
     is_hosted: bool = True
+
+    @cached_property
+    def consumers(self) -> tuple[Factory, ...]:
+        """All that a call's scope builds."""
+        return self.middleware + self.factories
 
 
 # Tools by their `name_key`.

@@ -4,13 +4,13 @@ import asyncio
 import math
 import threading
 import time
-from collections import Counter
 from collections.abc import Awaitable
 from contextlib import suppress
 from functools import partial
 
+from toolwire.access.capacity import Capacity, party_of
 from toolwire.access.identity import Principal
-from toolwire.errors import Code, Failure
+from toolwire.errors import Code, Failure, deadline_passed, drop_tracebacks
 from toolwire.injection.scopes import Scope
 from toolwire.injection.threads import ThreadPool
 from toolwire.settings import Settings
@@ -34,18 +34,20 @@ class Invoker:
             t.name: ThreadPool(t.name, settings.threads_per_tool) for t in tools.values()
         }
         self._loop, self._loop_thread = asyncio.get_running_loop(), threading.get_ident()
-        self._awaited = 0
-        self._running: Counter[str] = Counter()
+        limit = settings.max_concurrent_calls
+        full = f"The server is at its limit of {limit} tool calls at a time."
+        self._calls = Capacity(limit, full, "TOO_MANY_CALLS")
+        self._places = {t.name: _places_at(t, limit) for t in tools.values()}
         self._tasks: set[asyncio.Task[Result | Failure]] = set()
         # Each step does its part, and calls the rest of the chain.
         self._run_hosted = _chain(
             lambda call, call_next: call.request.oversight.approve(call, call_next),
-            lambda call, call_next: call.request.oversight.start(call, call_next),
             _open_span,
             _queue,
             self._admit,
+            self._take_place,
+            lambda call, call_next: call.request.oversight.start(call, call_next),
             self._supervise,
-            self._limit_tool,
             self._open_scope,
             MiddlewareStep(settings.max_output_bytes),
             last=self._execute,
@@ -53,31 +55,68 @@ class Invoker:
 
     async def invoke(self, call: Call) -> Result:
         """Raises only `Failure`, or the caller's own cancellation."""
-        with CallRecord(call, self.tools.get(name_key(call.name))) as record:
-            call.oversight.check_repeat(call)
-            toolbox = self.tools if call.toolbox is None else call.toolbox
-            tool = find_tool(toolbox, call.name, call.caller.principal)
-            active = ActiveCall(call, tool, record, self._settings.max_json_depth)
-            result = await (self._run_hosted if tool.is_hosted else self._execute)(active)
-            record.content["result"] = result.json
-            return result
+        try:
+            with CallRecord(call, self.tools.get(name_key(call.name))) as record:
+                call.oversight.check_repeat(call)
+                toolbox = self.tools if call.toolbox is None else call.toolbox
+                tool = find_tool(toolbox, call.name, call.caller.principal)
+                active = ActiveCall(call, tool, record, self._settings.max_json_depth)
+                result = await (self._run_hosted if tool.is_hosted else self._execute)(active)
+                record.content["result"] = result.json
+                return result
+        except Failure as failure:
+            if not call.caller.wants_tracebacks:
+                drop_tracebacks(failure)
+            raise
 
     async def _admit(self, call: ActiveCall, call_next: Next) -> Result:
         """Holds a place in the server for as long as the caller waits."""
-        if self._awaited >= (limit := self._settings.max_concurrent_calls):
-            message = f"The server is at its limit of {limit} tool calls at a time."
-            raise Failure(Code.OVERLOADED, message, reason="TOO_MANY_CALLS", retry_after=1)
-        self._awaited += 1
+        place = self._calls.take(party_of(call.request.caller.principal))
         try:
-            self._prepare(call)
             return await call_next(call)
         finally:
-            self._awaited -= 1
+            place.release()
+
+    async def _take_place(self, call: ActiveCall, call_next: Next) -> Result:
+        """Holds a place at the tool until the call really ends, so a stuck tool fills its own."""
+        place = self._places[call.tool.name].take(party_of(call.request.caller.principal))
+
+        def leave(_: object = None) -> None:
+            place.release()
+            call.task = None
+            if call.thread:
+                call.thread.release()
+
+        try:
+            _require_time(call)
+            call.bind()
+            call.time_left = self.timeout_of(call.tool)
+            if self._services.keeps_thread(call.tool.consumers):
+                await self._take_thread(call)
+            return await call_next(call)
+        finally:
+            if call.task and not call.task.done():
+                call.task.add_done_callback(leave)
+            else:
+                leave()
+
+    async def _take_thread(self, call: ActiveCall) -> None:
+        caller, end = call.request.caller, time.monotonic() + call.time_left
+        try:
+            call.thread = await self._pools[call.tool.name].acquire(
+                party_of(caller.principal), min(end, caller.deadline)
+            )
+        except TimeoutError:
+            _require_time(call)
+            raise self._timed_out(call.tool) from None
+        call.time_left = end - time.monotonic()
 
     async def _supervise(self, call: ActiveCall, call_next: Next) -> Result:
         """Runs the rest in a task of its own, so that a caller can leave one that will not stop."""
         loop, name = self._loop, call.tool.name
-        task, woken = loop.create_task(_outcome(call, call_next)), loop.create_future()
+        self._prepare(call)
+        task = call.task = loop.create_task(_outcome(call, call_next))
+        woken = loop.create_future()
 
         def wake(_: object = None) -> None:
             if task.done():
@@ -87,7 +126,7 @@ class Invoker:
 
         self._tasks.add(task)
         task.add_done_callback(wake)
-        timer = loop.call_later(call.timeout, wake)
+        timer = loop.call_later(call.time_left, wake)
         try:
             await woken
         finally:
@@ -99,7 +138,7 @@ class Invoker:
                     task.cancel()
         if call.context.cancelled:
             await asyncio.wait([task], timeout=_UNWIND_SECONDS)
-            raise Failure(Code.TOOL_TIMED_OUT, f"{name} did not finish within {call.timeout:g} s.")
+            raise self._timed_out(call.tool)
         if task.cancelled():
             raise Failure(Code.TOOL_EXECUTION_FAILED, f"{name} cancelled its own task.")
         if isinstance(outcome := task.result(), Failure):
@@ -109,20 +148,8 @@ class Invoker:
             raise outcome
         return outcome
 
-    async def _limit_tool(self, call: ActiveCall, call_next: Next) -> Result:
-        """Holds a place at the tool until the call really ends, so a stuck tool fills its own."""
-        tool = call.tool
-        limit = tool.options.max_concurrency or self._settings.max_concurrent_calls
-        if self._running[tool.name] >= limit:
-            message = f"{tool.name} is at its limit of {limit} calls at a time."
-            raise Failure(Code.OVERLOADED, message, reason="TOOL_BUSY", retry_after=1)
-        self._running[tool.name] += 1
-        try:
-            return await call_next(call)
-        finally:
-            self._running[tool.name] -= 1
-
     async def _open_scope(self, call: ActiveCall, call_next: Next) -> Result:
+        _require_time(call)
         async with call.scope:
             result = await call_next(call)
             # A tool that swallowed its cancellation must not commit.
@@ -139,18 +166,17 @@ class Invoker:
 
     def _prepare(self, call: ActiveCall) -> None:
         request, principal = call.request, call.request.caller.principal
-        call.timeout = self.timeout_of(call.tool)
         call.context = ToolContext(
             call_id=request.call_id,
             run_id=request.run.run_id if request.run else None,
             principal=principal,
             idempotency_key=request.idempotency_key or request.call_id,
-            deadline=min(time.monotonic() + call.timeout, request.caller.deadline),
+            deadline=min(time.monotonic() + call.time_left, request.caller.deadline),
             on_progress=partial(self._pass_on_progress, request.sink),
         )
         given = {Principal: principal, ToolContext: call.context, Call: request}
-        consumers = call.tool.middleware + call.tool.factories
-        call.scope = self._services.for_call(self._pools[call.tool.name], given, consumers)
+        pool = self._pools[call.tool.name]
+        call.scope = self._services.for_call(pool, given, call.tool.consumers, call.thread)
 
     def _pass_on_progress(self, sink: Sink, message: str, fraction: float | None) -> None:
         if threading.get_ident() == self._loop_thread:
@@ -160,6 +186,10 @@ class Invoker:
 
     def timeout_of(self, tool: ToolDefinition) -> float:
         return tool.options.timeout or self._settings.tool_timeout
+
+    def _timed_out(self, tool: ToolDefinition) -> Failure:
+        message = f"{tool.name} did not finish within {self.timeout_of(tool):g} s."
+        return Failure(Code.TOOL_TIMED_OUT, message)
 
     async def close(self) -> None:
         if self._tasks:
@@ -175,6 +205,19 @@ def _chain(*steps: Step, last: Next) -> Next:
         return last
     first, rest = steps[0], _chain(*steps[1:], last=last)
     return lambda call: first(call, rest)
+
+
+def _places_at(tool: ToolDefinition, server_limit: int) -> Capacity:
+    """A tool's own limit is a promise to its code, and so has no reserve."""
+    own = tool.options.max_concurrency
+    full = f"{tool.name} is at its limit of {own or server_limit} calls at a time."
+    return Capacity(own or server_limit, full, "TOOL_BUSY", has_reserve=not own)
+
+
+def _require_time(call: ActiveCall) -> None:
+    """On a busy loop, word that the caller has left comes after the call would have begun."""
+    if time.monotonic() >= call.request.caller.deadline:
+        raise deadline_passed()
 
 
 def _open_span(call: ActiveCall, call_next: Next) -> Awaitable[Result]:

@@ -61,7 +61,6 @@ class MiddlewareStep:
         return self._around(call, call_next) if call.tool.middleware else call_next(call)
 
     async def _around(self, call: ActiveCall, call_next: Next) -> Result:
-        call.bind()
         layers = _Layers(call, call_next)
         output = await layers.enter(0)
         try:
