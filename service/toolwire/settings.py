@@ -77,10 +77,12 @@ class Settings(BaseSettings):
     tool_timeout: PositiveFloat = 60
     max_message_bytes: int = Field(4 * _MIB, ge=1024, lt=2048 * _MIB)
     max_output_bytes: int = Field(RESPONSE_BYTES, ge=1)
+    max_bytes_in_flight: int | None = Field(None, ge=1024)
     max_json_depth: int = Field(64, ge=1, le=190)
     max_batch_length: int = Field(1000, ge=1, le=5000)
     max_concurrent_calls: PositiveInt = 4000
     max_concurrent_runs: PositiveInt = 2000
+    max_http_connections: int = Field(10_000, ge=4)
     threads_per_tool: PositiveInt = 64
     rate_limit: PositiveFloat = 20_000
 
@@ -96,6 +98,10 @@ class Settings(BaseSettings):
     shutdown_grace: NonNegativeFloat = 20
     keepalive: float = Field(30, ge=1, le=86_400)
     max_connection_age: float | None = Field(None, ge=1, le=86_400)
+
+    @property
+    def bytes_in_flight(self) -> int:
+        return self.max_bytes_in_flight or max(128 * _MIB, 8 * self.max_message_bytes)
 
     @field_validator("port", "health_port", "http_port", mode="before")
     @classmethod

@@ -116,7 +116,7 @@ class _InProcessExchange(Exchange):
     wants_tracebacks = True
 
     def __init__(self, request: bytes, options: CallOptions, principal: Principal) -> None:
-        self._request = request
+        self._request, self.size = request, len(request)
         self._timeout = options.get("timeout")
         self.responses: asyncio.Queue[bytes | None] = asyncio.Queue()
         self.metadata = {k: v for k, v in _shared.metadata(options).items() if k[-4:] != "-bin"}

@@ -67,6 +67,12 @@ class Share:
         if held := capacity._held.pop(self._party, 0) + change:
             capacity._held[self._party] = held
 
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *details: object) -> None:
+        self.resize(0)
+
     def release(self) -> None:
         """Doing so twice does no harm."""
         self.resize(0)

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
+from toolwire.access.capacity import Capacity, party_of
 from toolwire.access.identity import Principal, authorise, holds
 from toolwire.agents.budget import Budget, Limits
 from toolwire.agents.definition import Agent, AgentDefinition
@@ -57,7 +58,9 @@ class Runner:
         self._services = services
         self._pool = ThreadPool("agents", settings.threads_per_tool)
         self.settings = settings
-        self._places_taken = 0
+        limit = settings.max_concurrent_runs
+        full = f"The server is at its limit of {limit} runs at a time."
+        self._places = Capacity(limit, full, "TOO_MANY_RUNS")
         self._run_ended = asyncio.Event()
         self._runs: dict[asyncio.Task[None], Run] = {}
 
@@ -68,7 +71,7 @@ class Runner:
         agent = self.admit(name, input, limits, caller.principal)
         check_history(history)
         limits = agent.limits.lowered_to(limits)
-        return self._running(agent, input, history, limits, caller, self._take_place())
+        return self._running(agent, input, history, limits, caller, self._take_place(caller))
 
     def admit(self, name: str, input: str, limits: Limits, principal: Principal) -> AgentDefinition:
         """The checks that a run must pass to start, whether it is live or durable."""
@@ -119,23 +122,15 @@ class Runner:
         finally:
             run.stopper.stop(Failure(Code.RUN_CANCELLED, "The caller left."))
 
-    def _take_place(self) -> Callable[[], None]:
+    def _take_place(self, caller: Caller) -> Callable[[], None]:
         """Returns what gives the place back, or raises `Overloaded`."""
-        if self._places_taken >= (limit := self.settings.max_concurrent_runs):
-            message = f"The server is at its limit of {limit} runs at a time."
-            raise Failure(Code.OVERLOADED, message, reason="TOO_MANY_RUNS", retry_after=1)
-        self._places_taken += 1
-
-        def leave() -> None:
-            self._places_taken -= 1
-
-        return leave
+        return self._places.take(party_of(caller.principal)).release
 
     async def _take_place_within(self, outer: Run) -> Callable[[], None]:
         """Waits for a free place, or the one that a live outer run can lend, so never deadlocks."""
         while outer.place is None or outer.place.locked():
             with suppress(Failure):
-                return self._take_place()
+                return self._take_place(outer.caller)
             self._run_ended.clear()
             await self._run_ended.wait()
         await outer.place.acquire()
@@ -147,7 +142,7 @@ class Runner:
         caller = replace(call.caller, deadline=time.monotonic() + context.time_remaining())
         with _as_a_tools_failure(inner):
             _check_start(inner, input)
-        leave_place = await self._take_place_within(outer) if outer else self._take_place()
+        leave_place = await self._take_place_within(outer) if outer else self._take_place(caller)
         with (
             _as_a_tools_failure(inner),
             self._running(inner, input, (), inner.limits, caller, leave_place, outer) as events,

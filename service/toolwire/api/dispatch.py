@@ -3,14 +3,19 @@
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
+from functools import partial
 from typing import Any
 
+from toolwire.access.capacity import party_of
+from toolwire.access.identity import Principal
 from toolwire.api.exchange import Exchange, Method
+from toolwire.api.intake import Intake
 from toolwire.api.methods import method_table
 from toolwire.contract.model import Contract
 from toolwire.errors import Code, Failure
 from toolwire.runtime import Runtime
 from toolwire.telemetry.logs import concealing
+from toolwire.telemetry.output import is_output_behind, let_output_catch_up
 from toolwire.telemetry.spans import set_tenant
 from toolwire.tooling.call import Caller
 
@@ -23,6 +28,8 @@ class Api:
         self.runtime = runtime
         self.services, self.methods = method_table(runtime, contract)
         self.traffic = Traffic()
+        self._bytes = runtime.invoker.bytes_in_flight
+        self._intake = Intake(self._bytes, runtime.settings.max_message_bytes)
 
     async def dispatch(self, method: Method[Any, Any], exchange: Exchange) -> None:
         """Answers through the exchange. Raises only `Failure`, or the front's own cancellation."""
@@ -31,19 +38,31 @@ class Api:
             principal = exchange.principal or await gate.authenticate(metadata, exchange.peer)
             set_tenant(principal.tenant)
             gate.rate.admit(principal)
-            request = await exchange.read(method.request_type)
+            if is_output_behind():  # Or audit lines would be lost.
+                await let_output_catch_up()
+            request = await self._read(method, exchange, principal)
             if method.count_calls:
                 gate.rate.charge(principal, max(method.count_calls(request) - 1, 0))
             key = metadata.get("idempotency-key", "")
             caller = Caller(principal=principal, deadline=exchange.deadline, idempotency_key=key)
             caller.wants_tracebacks = exchange.wants_tracebacks
-            with self.traffic:
+            with self.traffic, self._bytes.take(exchange.party, exchange.size):
                 answer = method.handler(request, caller)
                 if isinstance(answer, AsyncGenerator):
                     async with aclosing(answer):
                         await exchange.stream(answer)
                 else:
                     await exchange.send(await answer)
+
+    async def _read(self, method: Method[Any, Any], exchange: Exchange, sender: Principal) -> Any:
+        exchange.party, exchange.bytes_in_flight = party_of(sender), self._bytes
+        read = partial(exchange.read, method.request_type)
+        try:
+            return await self._intake.read(exchange.party, read)
+        except Failure:
+            if not exchange.size:  # What was never read has cost nothing.
+                self.runtime.gate.rate.charge(sender, -1)
+            raise
 
 
 class Traffic:

@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 from opentelemetry import propagate
 from opentelemetry.trace import SpanKind
 
+from toolwire.access.capacity import Capacity, Party, Share
 from toolwire.access.identity import Peer, Principal
 from toolwire.errors import Failure
 from toolwire.telemetry.spans import Attributes, Operation, rpc_duration
@@ -19,6 +20,8 @@ from toolwire.tooling.call import Caller
 RequestT = TypeVar("RequestT")
 ResponseT = TypeVar("ResponseT")
 
+# A response up to this size fits a connection's buffers.
+SMALL_RESPONSE = 64 * 1024
 # Any other is 500. From 500 up, OpenTelemetry's conventions count it as the server's own error.
 HTTP_STATUS: dict[str, int] = {
     "INVALID_ARGUMENT": 400,
@@ -56,6 +59,11 @@ class Exchange(ABC):
     # Set by a front that vouches for the caller, who then needs no credentials.
     principal: Principal | None = None
     wants_tracebacks = False
+    # How many of the request's bytes have been read.
+    size = 0
+    # Set by the dispatch, once it knows the caller.
+    party: Party
+    bytes_in_flight: Capacity
 
     def peer(self) -> Peer:
         return Peer(address="")
@@ -70,6 +78,10 @@ class Exchange(ABC):
     @abstractmethod
     async def send(self, response: Any) -> None:
         """Takes the one response, or by default the next of a stream."""
+
+    def hold(self, size: int) -> Share:
+        """Counts a response against its caller, until a slow reader has taken it."""
+        return self.bytes_in_flight.add(self.party, size)
 
     async def stream(self, responses: AsyncIterator[Any]) -> None:
         async for response in responses:

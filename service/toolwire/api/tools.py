@@ -139,6 +139,10 @@ class _TypedCall(Sink):
     def as_json(self) -> str:
         return self.decode(self.request)
 
+    def size(self) -> int:
+        # Names and quotes make its JSON longer.
+        return 8 * self.request.ByteSize()
+
     def result(self, result: Result) -> None:
         self.encode(self.response, result.json)
 

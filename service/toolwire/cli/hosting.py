@@ -66,8 +66,10 @@ def serve(
     from toolwire.cli.loading import load_app
     from toolwire.cli.process import run_process, serve_until_signal
     from toolwire.settings import load_settings
+    from toolwire.telemetry.output import unblock_output
 
     settings = load_settings(**flags)
+    unblock_output()
     run_process(serve_until_signal(load_app(app), flags), settings.log_level, settings.log_format)
 
 
@@ -130,11 +132,13 @@ def mcp(
     from toolwire.runtime import Runtime
     from toolwire.settings import load_settings, require_extra
     from toolwire.telemetry import export
+    from toolwire.telemetry.output import unblock_output
 
     require_extra("mcp")
     from toolwire.fronts.mcp import serve_streams
 
     input, output = _take_standard_streams()
+    unblock_output()
     # With a database, this short-lived process would take up the stored runs of real replicas.
     settings = load_settings().model_copy(update={"database": None})
     loaded = load_app(app)

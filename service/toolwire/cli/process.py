@@ -12,6 +12,7 @@ from typing import Any
 from toolwire.app import App
 from toolwire.server import Server
 from toolwire.telemetry.logs import log_to_stderr, logger
+from toolwire.telemetry.output import flush_output
 
 
 def run_process(main: Coroutine[Any, Any, None], log_level: str, log_format: str = "text") -> None:
@@ -32,7 +33,7 @@ def _exit_if_a_thread_is_stuck() -> None:
         if thread.name.startswith(("toolwire-", "dbos-executor")):
             thread.join(0.5)
             if thread.is_alive():
-                sys.stdout.flush()
+                flush_output()
                 os._exit(0)
 
 

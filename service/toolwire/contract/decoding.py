@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from toolwire.contract.model import Enum, Field, Message, Misfit, Root
 from toolwire.errors import Violation
 from toolwire.schema import json_text
-from toolwire.schema.binding import invalid_input
+from toolwire.schema.first_pass import invalid_input
 
 # Takes a protobuf value and returns JSON text.
 Decode = Callable[[Any], str]

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import pydantic
 
-from toolwire.schema.binding import format_path
+from toolwire.schema.first_pass import format_path
 
 # What a field's `type` is when it does not name a nested message or enum, and its protobuf type.
 PROTOBUF_TYPES = {

@@ -19,9 +19,9 @@ from grpc_status import rpc_status
 
 from toolwire.access.identity import Peer
 from toolwire.api.dispatch import Api
-from toolwire.api.exchange import Exchange, Method
+from toolwire.api.exchange import SMALL_RESPONSE, Exchange, Method
 from toolwire.api.wire import parse
-from toolwire.errors import Failure, StartupError
+from toolwire.errors import Code, Failure, StartupError
 from toolwire.settings import Settings, address_of
 from toolwire.text import shorten
 from toolwire.tooling.call import Caller
@@ -109,6 +109,9 @@ def _new_server(settings: Settings) -> grpc.aio.Server:
         "grpc.max_receive_message_length": settings.max_message_bytes,
         "grpc.server.max_pending_requests": _MAX_PENDING,
         "grpc.server.max_pending_requests_hard_limit": _MAX_PENDING,
+        # A request that waits to be read takes at most HTTP/2's first window, of 64 KiB.
+        "grpc.http2.bdp_probe": 0,
+        "grpc.server_handshake_timeout_ms": 10_000,
         # Pings keep a quiet stream open through a proxy, and find a caller that has vanished.
         "grpc.keepalive_time_ms": int(settings.keepalive * 1000),
         "grpc.keepalive_permit_without_calls": 1,
@@ -134,26 +137,28 @@ def _credentials(settings: Settings) -> grpc.ServerCredentials | None:
 def _rpc_handler(
     api: Api, method: Method[Any, Any], descriptor: MethodDescriptor
 ) -> "grpc.RpcMethodHandler[Any, Any]":
-    async def serve(data: bytes, context: Context) -> bytes | None:
-        exchange = _GrpcExchange(data, context)
+    async def serve(_: object, context: Context) -> bytes | None:
+        exchange = _GrpcExchange(context)
         await exchange.serve(api, method)
         return exchange.response
 
     # Only reflection is two-way. Clients leave it open, so each message is a request of its own.
     async def serve_each(stream: AsyncIterator[bytes], context: Context) -> None:
         async for data in stream:
-            if not await _GrpcExchange(data, context).serve(api, method):
+            if not await _GrpcExchange(context, data).serve(api, method):
                 return
 
-    if descriptor.client_streaming:
-        return grpc.stream_stream_rpc_method_handler(serve_each)
+    # On the wire one request is a stream of one. Taken so, it stays with its sender until there
+    # is room for it, and gRPC would otherwise read it whole before the handler could refuse it.
     if descriptor.server_streaming:
-        return grpc.unary_stream_rpc_method_handler(serve)
-    return grpc.unary_unary_rpc_method_handler(serve)
+        return grpc.stream_stream_rpc_method_handler(
+            serve_each if descriptor.client_streaming else serve
+        )
+    return grpc.stream_unary_rpc_method_handler(serve)
 
 
 class _GrpcExchange(Exchange):
-    def __init__(self, data: bytes, context: Context) -> None:
+    def __init__(self, context: Context, data: bytes | None = None) -> None:
         self.response: bytes | None = None
         self._data = data
         self._context = context
@@ -184,15 +189,24 @@ class _GrpcExchange(Exchange):
         )
 
     async def read(self, request_type: type[Message]) -> Message:
-        return parse(request_type, self._data)
+        data: Any = self._data
+        if data is None and (data := await self._context.read()) is grpc.aio.EOF:
+            raise Failure(Code.INVALID_REQUEST, "No request came, or it was too large.")
+        self.size = len(data)
+        return parse(request_type, data)
 
     async def send(self, response: Message) -> None:
         self.response = response.SerializeToString()
+        if len(self.response) > SMALL_RESPONSE:
+            share = self.hold(len(self.response))
+            self._context.add_done_callback(lambda _: share.release())  # type: ignore[arg-type]
 
     async def stream(self, responses: AsyncIterator[Message]) -> None:
         async for response in responses:
+            data = response.SerializeToString()
             try:
-                await self._context.write(response.SerializeToString())
+                with self.hold(len(data)):
+                    await self._context.write(data)
             except (grpc.aio.BaseError, asyncio.InvalidStateError):
                 # The caller left during the write, a moment before gRPC would cancel this task.
                 raise asyncio.CancelledError from None

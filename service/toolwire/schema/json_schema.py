@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from itertools import islice
@@ -13,7 +13,8 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
 from toolwire.errors import MAX_VIOLATIONS, Code, Failure, Violation
-from toolwire.schema.binding import format_path, invalid_input, read_arguments
+from toolwire.schema.clock import TooSlow, tick, time_limit
+from toolwire.schema.first_pass import format_path, invalid_input, read_arguments, too_costly
 from toolwire.schema.foreign import BadSchema, simplified
 from toolwire.schema.output import within_limit
 from toolwire.schema.shapes import Schema, Shapes
@@ -22,6 +23,8 @@ from toolwire.text import shorten, to_json
 if TYPE_CHECKING:
     from jsonschema import ValidationError
 
+# The CPU time for checking an input. jsonschema is plain Python, and tries every member of a union.
+_SECONDS, _SECONDS_A_BYTE = 0.1, 8e-6
 _FORMATS = {"date-time": datetime, "date": date, "time": time, "duration": timedelta, "uuid": UUID}
 
 
@@ -46,7 +49,9 @@ class Checker:
             with suppress(re.error):
                 yield from dialect.VALIDATORS["pattern"](*arguments)
 
-        tolerant = jsonschema.validators.extend(dialect, {"pattern": pattern})  # type: ignore[no-untyped-call]
+        keywords = {name: _timed(check) for name, check in dialect.VALIDATORS.items()}
+        keywords |= {"pattern": pattern, "uniqueItems": _unique_items}
+        tolerant = jsonschema.validators.extend(dialect, keywords)  # type: ignore[no-untyped-call]
         # With a registry of its own, it never fetches a reference.
         self._validator = tolerant(schema, registry=Registry(), format_checker=formats)
 
@@ -64,6 +69,24 @@ class Checker:
             if (error.json_path, error.message) not in old:
                 return _violation(error)
         return None
+
+
+def _timed(check: Callable[..., Any]) -> Callable[..., Any]:
+    def timed(*arguments: Any) -> Any:
+        tick()
+        return check(*arguments)
+
+    return timed
+
+
+def _unique_items(_: Any, is_asked: bool, value: Any, __: Any) -> Iterator["ValidationError"]:
+    """The library's own compares each object with every other."""
+    from jsonschema import ValidationError
+
+    if is_asked and isinstance(value, list):
+        texts = {json.dumps(item, sort_keys=True) for item in value}
+        if len(texts) < len(value):
+            yield ValidationError("It has an item twice.")
 
 
 def _reads_as(adapter: TypeAdapter[Any]) -> Any:
@@ -116,7 +139,13 @@ class SchemaInput(_SchemaCodec):
             to_json(arguments).encode()
         except UnicodeEncodeError:
             raise invalid_input([Violation("", "A string holds half a surrogate pair.")]) from None
-        if faults := self._checker.faults(arguments):
+        try:
+            with time_limit(_SECONDS + _SECONDS_A_BYTE * len(arguments_json)):
+                faults = self._checker.faults(arguments)
+        except TooSlow:
+            cause = "Checking it takes too long. Send less, or less deeply nested."
+            raise too_costly("", cause) from None
+        if faults:
             raise invalid_input(faults)
         return arguments
 
@@ -137,7 +166,10 @@ class SchemaOutput(_SchemaCodec):
         output = {"result": value} if self._wraps else value
         text = json.dumps(output, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
         within_limit(text.encode(), max_bytes)
+        return text
+
+    def check(self, value: Any) -> None:
+        """Apart from `serialise`, since it is slow enough to want a thread."""
         if faults := self._checker.faults(value):
             message = f"The output does not fit the tool's own schema. {faults[0]}"
             raise Failure(Code.TOOL_EXECUTION_FAILED, message, reason="OUTPUT_INVALID")
-        return text

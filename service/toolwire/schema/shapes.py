@@ -49,10 +49,16 @@ class _ForBinding(_Published):
     def model_schema(self, schema: Any) -> JsonSchemaValue:
         result = super().model_schema(schema)
         result["x-aliases"] = _other_names(schema["cls"], result.get("properties", {}))
-        return result
+        return result | {"x-raw": True} if schema.get("custom_init") else result
 
     def function_before_schema(self, schema: Any) -> JsonSchemaValue:
         return super().function_before_schema(schema) | _reads_raw(schema)
+
+    def function_plain_schema(self, schema: Any) -> JsonSchemaValue:
+        return super().function_plain_schema(schema) | _reads_raw(schema)
+
+    def default_schema(self, schema: Any) -> JsonSchemaValue:
+        return super().default_schema(schema) | ({"x-raw": True} if "on_error" in schema else {})
 
     def function_wrap_schema(self, schema: Any) -> JsonSchemaValue:
         return super().function_wrap_schema(schema) | _reads_raw(schema)
@@ -134,11 +140,14 @@ class Shape:
 
     types: frozenset[str] = ALL_TYPES
     is_decimal: bool = False
+    is_fraction: bool = False
     choices: list[Any] | None = None
     # An array has `prefix` for its first positions. An object has `fields`, unless it is a dict.
     prefix: list[list["Shape"]] = field(default_factory=list)
     fields: dict[str, list["Shape"]] | None = None
     required: frozenset[str] = frozenset()
+    # The required fields, if no validator can supply one.
+    needed: frozenset[str] = frozenset()
     # The fields that may be left out, and whose value is checked only against its type.
     optional: frozenset[str] = frozenset()
     names: dict[str, str] = field(default_factory=dict)
@@ -149,12 +158,26 @@ class Shape:
     @cached_property
     def as_sent(self) -> dict[str, set[type]]:
         """For each field, the scalar types that the binder has no need to look at."""
+        return {name: _as_sent(shapes) for name, shapes in (self.fields or {}).items()}
+
+    @cached_property
+    def items_as_sent(self) -> set[type]:
+        return _as_sent(self.rest)
+
+    @cached_property
+    def tags(self) -> set[str]:
+        """The loose names of the fields that have a few values to choose from."""
+        fields = self.fields or {}
         return {
-            name: {
-                kind for kind in _SCALARS for shape in shapes if _JSON_TYPES[kind] in shape.types
-            }
-            for name, shapes in (self.fields or {}).items()
+            loosen(spelling)
+            for spelling, name in self.names.items()
+            if any(shape.choices for shape in fields[name])
         }
+
+    @cached_property
+    def weight(self) -> int:
+        """About how many bytes an object of this shape takes, apart from its values."""
+        return 450 + 30 * len(self.fields) if self.fields else 64
 
     def field_for(self, key: str) -> str | None:
         return self.names.get(key) or self.loose_names.get(loosen(key))
@@ -164,6 +187,12 @@ class Shape:
 
     def of_item(self, index: int) -> list["Shape"]:
         return self.prefix[index] if index < len(self.prefix) else self.rest
+
+
+def _as_sent(shapes: list[Shape]) -> set[type]:
+    if any(shape.is_fraction for shape in shapes):
+        return set()
+    return {kind for kind in _SCALARS for shape in shapes if _JSON_TYPES[kind] in shape.types}
 
 
 ANYTHING = [Shape()]
@@ -180,6 +209,7 @@ class Shapes:
     def __init__(self, schema: Schema) -> None:
         self._definitions = schema.get("$defs", {})
         self._compiled: dict[int, Shape] = {}
+        self._reads_raw = _has_raw_reader(schema)
         self.root = self._union(schema)
         self.allows_unknown_keys = any(
             shape.fields is not None and shape.rest for shape in self._compiled.values()
@@ -200,12 +230,14 @@ class Shapes:
         shape = self._compiled[id(schema)] = Shape(
             _types(schema, choices), is_decimal="x-decimal" in schema, choices=choices
         )
+        shape.is_fraction = schema.get("format") == "fraction"
         shape.prefix = [self._union(item) for item in schema.get("prefixItems", ())]
         values = next(iter(schema.get("patternProperties", {}).values()), True)
         shape.rest = self._union(schema.get("items", schema.get("additionalProperties", values)))
         if "properties" in schema:
             shape.fields = {name: self._union(s) for name, s in schema["properties"].items()}
             shape.required = frozenset(schema.get("required", ()))
+            shape.needed = frozenset() if self._reads_raw else shape.required
             shape.optional = frozenset(
                 name
                 for name, member in schema["properties"].items()
@@ -225,3 +257,13 @@ def _types(schema: Schema, choices: list[Any] | None) -> frozenset[str]:
     if choices and all(type(choice) in _JSON_TYPES for choice in choices):
         return frozenset(_JSON_TYPES[type(choice)] for choice in choices)
     return ALL_TYPES
+
+
+def _has_raw_reader(node: Any) -> bool:
+    """Whether the user's code sees an object or an array before its type is checked."""
+    if isinstance(node, list):
+        return any(map(_has_raw_reader, node))
+    if not isinstance(node, dict):
+        return False
+    is_scalar = node.get("type") in ("string", "integer", "number", "boolean")
+    return ("x-raw" in node and not is_scalar) or any(map(_has_raw_reader, node.values()))

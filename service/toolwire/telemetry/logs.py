@@ -104,7 +104,7 @@ class StderrHandler(logging.Handler):
         else:
             ids = "".join([f" {key}={value}" for key, value in _ids().items() if value])
             line = f"{stamp} {level} {name}: {message}{ids}" + (traceback and f"\n{traceback}")
-        with suppress(OSError, ValueError):  # A closed or full stderr must not fail a call.
+        with suppress(ValueError):  # A closed stderr must not fail a call.
             sys.stderr.write(line + "\n")
 
 

@@ -8,6 +8,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from types import TracebackType
 from typing import Any, Literal, Protocol, Self
 
+from toolwire.access.capacity import party_of
 from toolwire.access.identity import Principal
 from toolwire.errors import Code, Failure
 from toolwire.injection.scopes import Scope
@@ -47,6 +48,8 @@ class Arguments(Protocol):
 
     def as_json(self) -> str: ...
 
+    def size(self) -> int: ...
+
 
 @dataclass(slots=True)
 class JsonArguments:
@@ -54,6 +57,9 @@ class JsonArguments:
 
     def as_json(self) -> str:
         return self.text
+
+    def size(self) -> int:
+        return len(self.text)
 
 
 @dataclass(slots=True)
@@ -195,6 +201,7 @@ class ActiveCall:
         self.request = request
         self.tool = tool
         self.record = record
+        self.party = party_of(request.caller.principal)
         self._max_depth = max_depth
         self._is_bound = False
 

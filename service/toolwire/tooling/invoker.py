@@ -1,6 +1,7 @@
 """The one path that every tool call takes, whatever its kind and wherever it came from."""
 
 import asyncio
+import contextvars
 import math
 import threading
 import time
@@ -8,11 +9,12 @@ from collections.abc import Awaitable
 from contextlib import suppress
 from functools import partial
 
-from toolwire.access.capacity import Capacity, party_of
+from toolwire.access.capacity import Capacity
 from toolwire.access.identity import Principal
 from toolwire.errors import Code, Failure, deadline_passed, drop_tracebacks
 from toolwire.injection.scopes import Scope
 from toolwire.injection.threads import ThreadPool
+from toolwire.schema.binding import LARGE_INPUT
 from toolwire.settings import Settings
 from toolwire.telemetry.logs import conceal, logger
 from toolwire.tooling.call import ActiveCall, Call, CallRecord, Next, Result, Sink, Step
@@ -23,6 +25,8 @@ from toolwire.tooling.middleware import MiddlewareStep
 _UNWIND_SECONDS = 0.05
 # Calls that were abandoned get this long to end when the app closes.
 _CLOSE_SECONDS = 5
+# What a bound object counts as. Text takes about three times its size in memory, and so does this.
+_OBJECT_BYTES = 200
 
 
 class Invoker:
@@ -39,8 +43,13 @@ class Invoker:
         self._calls = Capacity(limit, full, "TOO_MANY_CALLS")
         self._places = {t.name: _places_at(t, limit) for t in tools.values()}
         self._tasks: set[asyncio.Task[Result | Failure]] = set()
+        full = "The server holds as many bytes of requests and replies as it may, so nothing ran."
+        self.bytes_in_flight = Capacity(settings.bytes_in_flight, full, "TOO_MANY_BYTES")
+        # One thread, since Python runs one at a time, and each holds a whole parsed input.
+        self._binders = ThreadPool("binding", 1, may_refuse=False)
         # Each step does its part, and calls the rest of the chain.
         self._run_hosted = _chain(
+            self._bind_if_large,
             lambda call, call_next: call.request.oversight.approve(call, call_next),
             _open_span,
             _queue,
@@ -69,17 +78,33 @@ class Invoker:
                 drop_tracebacks(failure)
             raise
 
+    def _bind_if_large(self, call: ActiveCall, call_next: Next) -> Awaitable[Result]:
+        is_large = call.request.arguments.size() > LARGE_INPUT
+        return self._bind_in_thread(call, call_next) if is_large else call_next(call)
+
+    async def _bind_in_thread(self, call: ActiveCall, call_next: Next) -> Result:
+        """Also holds room for the objects that the text has become, which are far larger."""
+        thread = await self._binders.acquire(call.party)
+        try:
+            _require_time(call)
+            await thread.run(call.bind, contextvars.copy_context())
+        finally:
+            thread.release()
+        weight = _OBJECT_BYTES * call.record.content["arguments"].count("{")
+        # A run's transcript has a limit of its own, and its call may wait for days.
+        if call.request.run or weight < self._settings.max_message_bytes:
+            return await call_next(call)
+        with self.bytes_in_flight.take(call.party, weight):
+            return await call_next(call)
+
     async def _admit(self, call: ActiveCall, call_next: Next) -> Result:
         """Holds a place in the server for as long as the caller waits."""
-        place = self._calls.take(party_of(call.request.caller.principal))
-        try:
+        with self._calls.take(call.party):
             return await call_next(call)
-        finally:
-            place.release()
 
     async def _take_place(self, call: ActiveCall, call_next: Next) -> Result:
         """Holds a place at the tool until the call really ends, so a stuck tool fills its own."""
-        place = self._places[call.tool.name].take(party_of(call.request.caller.principal))
+        place = self._places[call.tool.name].take(call.party)
 
         def leave(_: object = None) -> None:
             place.release()
@@ -104,7 +129,7 @@ class Invoker:
         caller, end = call.request.caller, time.monotonic() + call.time_left
         try:
             call.thread = await self._pools[call.tool.name].acquire(
-                party_of(caller.principal), min(end, caller.deadline)
+                call.party, min(end, caller.deadline)
             )
         except TimeoutError:
             _require_time(call)
@@ -196,7 +221,7 @@ class Invoker:
             _, stuck = await asyncio.wait(self._tasks, timeout=_CLOSE_SECONDS)
             if stuck:
                 logger.warning("%d tool calls would not stop. Their scopes stay open.", len(stuck))
-        for pool in self._pools.values():
+        for pool in (*self._pools.values(), self._binders):
             pool.close()
 
 

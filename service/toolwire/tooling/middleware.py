@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from toolwire.errors import Code, Failure
+from toolwire.schema.binding import LARGE_INPUT
 from toolwire.schema.json_schema import Checker
 from toolwire.schema.output import within_limit
 from toolwire.tooling.call import ActiveCall, Next, Result
@@ -72,8 +73,9 @@ class MiddlewareStep:
             raise _misfit(call, "It must return a JSON object, such as what call_next() gives.")
         if text != layers.tool_output:
             # pydantic lets an output break its own constraints, and that is no fault of middleware.
-            checker = self._checker_of(call.tool)
-            if fault := checker.new_fault(json.loads(text), json.loads(layers.tool_output or "0")):
+            outputs = json.loads(text), json.loads(layers.tool_output or "0")
+            check = partial(self._checker_of(call.tool).new_fault, *outputs)
+            if fault := (await asyncio.to_thread(check) if len(text) > LARGE_INPUT else check()):
                 raise _misfit(call, str(fault))
         return Result(text)
 

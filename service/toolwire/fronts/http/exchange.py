@@ -13,11 +13,13 @@ from starlette import types as asgi
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
+from toolwire.access.capacity import Share
 from toolwire.access.identity import Peer
 from toolwire.api.dispatch import Api
-from toolwire.api.exchange import HTTP_STATUS, Exchange, Method
+from toolwire.api.exchange import HTTP_STATUS, SMALL_RESPONSE, Exchange, Method
 from toolwire.api.wire import error_to_wire
 from toolwire.errors import Code, Failure
+from toolwire.schema.binding import LARGE_INPUT
 from toolwire.settings import Settings, address_of
 from toolwire.telemetry.spans import Attributes, Operation, http_duration
 from toolwire.text import shorten, to_json
@@ -52,20 +54,27 @@ class HttpExchange(Exchange):
         self._is_complete = False
         self._is_events = False
         self._watching: asyncio.Task[None] | None = None
+        self._place: Share | None = None
 
     async def serve(self, api: Api, method: Method[Any, Any]) -> None:
         try:
             return await api.dispatch(method, self)
-        except Failure as raised:
-            failure = raised
+        except Failure as failure:
+            await self._fail(failure)
         except asyncio.CancelledError:
             # The task ends here either way, and uvicorn would log its cancellation as a crash.
             # Unless the server is stopping, nobody is left to read this.
             message = "The server stopped before the request ended."
-            failure = Failure(Code.UNAVAILABLE, message, reason="SHUTTING_DOWN")
+            await self._fail(Failure(Code.UNAVAILABLE, message, reason="SHUTTING_DOWN"))
         finally:
             if self._watching:
                 self._watching.cancel()
+            if self._place:
+                self._place.release()
+
+    async def _fail(self, failure: Failure) -> None:
+        if self._watching:
+            self._watching.cancel()
         if self.status is None:
             await self.respond(error_response(failure))
         elif not self._is_complete:
@@ -87,8 +96,12 @@ class HttpExchange(Exchange):
         return _HttpOperation(self)
 
     async def read(self, request_type: type[Any]) -> Any:
+        self._place = self.request.state.requests.take(self.party)
         self.body = await self._read_body()
         self._watching = asyncio.create_task(self._cancel_on_disconnect(asyncio.current_task()))
+        # Protobuf's JSON parser is plain Python.
+        if self.size > LARGE_INPUT:
+            return await asyncio.to_thread(self.parse, request_type)
         return self.parse(request_type)
 
     def parse(self, request_type: type[Any]) -> Any:
@@ -125,7 +138,13 @@ class HttpExchange(Exchange):
         await response(self.request.scope, self.request.receive, self.send_asgi)
 
     async def send_asgi(self, message: asgi.Message) -> None:
-        await self._send(message)
+        if (size := len(message.get("body", b""))) > SMALL_RESPONSE:
+            # uvicorn waits for a slow reader only before its next write.
+            with self.hold(size):
+                await self._send({**message, "more_body": True})
+                await self._send({**message, "body": b""})
+        else:
+            await self._send(message)
         if message["type"] == "http.response.start":
             self.status = message["status"]
         elif not message.get("more_body"):
@@ -150,7 +169,8 @@ class HttpExchange(Exchange):
             async with asyncio.timeout(_UPLOAD_SECONDS):
                 async for chunk in self.request.stream():
                     body += chunk
-                    if len(body) > limit:
+                    self.size = len(body)
+                    if self.size > limit:
                         raise Failure(
                             Code.INVALID_REQUEST,
                             f"The body is over the limit of {limit:,} bytes.",

@@ -1,6 +1,6 @@
 """Listens on the HTTP port, with the same host and TLS settings as gRPC.
 
-uvicorn documents no way to leave signals alone, or to see a connection and its client certificate.
+uvicorn documents no way to leave signals alone, or to serve a connection that it did not accept.
 The two subclasses here supply those, which is why pyproject.toml holds it to one minor version.
 """
 
@@ -14,8 +14,15 @@ import uvicorn
 from starlette.types import Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from toolwire.access.capacity import Capacity
 from toolwire.api.dispatch import Api
 from toolwire.errors import StartupError
+from toolwire.fronts.http.connections import (
+    KEEP_ALIVE_SECONDS,
+    Connection,
+    Connections,
+    connection_limit,
+)
 from toolwire.fronts.http.routes import build_site
 from toolwire.settings import address_of, tls_context
 
@@ -30,38 +37,46 @@ class HttpFront:
         self._settings = settings = api.runtime.settings
         self._site = build_site(api, grpc_port)
         self._requests: set[asyncio.Task[Any]] = set()
-        self._connections: set[asyncio.Transport] = set()
+        limit = connection_limit(settings.max_http_connections)
+        self._connections = Connections(limit)
+        # With its reserve this is under the limit, so a newcomer can always connect and be told.
+        full = f"The HTTP port is at its limit of {limit * 3 // 4} requests at a time."
+        self._places = Capacity(limit * 3 // 4, full, "TOO_MANY_REQUESTS")
         config = uvicorn.Config(
             self._serve,
             interface="asgi3",
-            http=_protocol(self._connections),
+            http="h11",
             ws="none",
             lifespan="off",
             log_config=None,
             log_level="warning",
             access_log=False,
             server_header=False,
-            # Longer than proxies keep an idle connection, so that they are the ones to close it.
-            timeout_keep_alive=75,
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
             # A caller could name any address in X-Forwarded-For.
             proxy_headers=False,
             # Or a request would inherit the tenant of the one before it on its connection.
             reset_contextvars=True,
-            ssl_context_factory=(lambda *_: tls_context(settings)) if settings.tls_cert else None,
         )
         config.load()
         self._server = _Embedded(config)
 
     async def __aenter__(self) -> Self:
-        listener = _listen(self._settings.host, self._settings.http_port or 0)
+        tls = tls_context(self._settings) if self._settings.tls_cert else None
+        listener = self._listener = _listen(self._settings.host, self._settings.http_port or 0)
         self.port: int = listener.getsockname()[1]
         scheme = "https" if self._settings.tls_cert else "http"
         self.url = f"{scheme}://{address_of(self._settings.host, self.port)}"
-        self._serving = asyncio.create_task(self._server.serve([listener]))
+        self._serving = asyncio.create_task(self._server.serve(sockets=[]))
+        self._accepting = asyncio.create_task(
+            self._connections.accept(listener, tls, self._protocol)
+        )
         return self
 
     async def __aexit__(self, *details: object) -> None:
-        await asyncio.sleep(0)  # uvicorn closes its socket only if it has begun to serve.
+        self._accepting.cancel()
+        await asyncio.wait([self._accepting])
+        self._listener.close()
         self._server.should_exit = True
         if requests := list(self._requests):
             for request in requests:
@@ -69,7 +84,7 @@ class HttpFront:
             await asyncio.wait(requests, timeout=_FAREWELL_SECONDS)
         await asyncio.wait([self._serving], timeout=_FAREWELL_SECONDS)
         # What is left is a client that does not read.
-        for connection in list(self._connections):
+        for connection in list(self._connections.all):
             connection.abort()
         await self._serving
 
@@ -77,7 +92,12 @@ class HttpFront:
         if request := asyncio.current_task():
             self._requests.add(request)
             request.add_done_callback(self._requests.discard)
-        await self._site(scope, receive, send)
+        with scope["state"]["connection"]:
+            await self._site(scope, receive, send)
+
+    def _protocol(self, connection: Connection) -> asyncio.Protocol:
+        state = {"connection": connection, "requests": self._places}
+        return _Protocol(self._server.config, self._server.server_state, state)
 
 
 class _Embedded(uvicorn.Server):
@@ -88,31 +108,31 @@ class _Embedded(uvicorn.Server):
         yield
 
 
-def _protocol(connections: set[asyncio.Transport]) -> type[asyncio.Protocol]:
-    class Connection(H11Protocol):
-        """Keeps `connections` current, and shows requests the client's verified certificate."""
+class _Protocol(H11Protocol):
+    """Keeps its `Connection` current, and shows requests the client's verified certificate."""
 
-        def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-            super().connection_made(transport)
-            connections.add(transport)
-            self.app_state = {"certificate": transport.get_extra_info("peercert") or {}}
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self.app_state["connection"].transport = transport
+        self.app_state["certificate"] = transport.get_extra_info("peercert") or {}
 
-        def connection_lost(self, exc: Exception | None) -> None:
-            connections.discard(self.transport)
-            super().connection_lost(exc)
-
-    return Connection
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.app_state["connection"].forget()
+        super().connection_lost(exc)
 
 
 def _listen(host: str, port: int) -> socket.socket:
     host = host.strip("[]")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
+        listener = socket.create_server(
+            (host, port), family=family, backlog=2048, dualstack_ipv6=host == "::"
+        )
     except (OSError, ValueError):
         raise StartupError(
             f"Cannot listen for HTTP on {address_of(host, port)}: the port is in use, or the host "
             "is not this machine."
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    listener.setblocking(False)
     return listener

@@ -1,5 +1,6 @@
 """Makes tools of those that an MCP server lists. Needs the mcp extra."""
 
+import asyncio
 import re
 from collections.abc import Collection
 from dataclasses import replace
@@ -83,11 +84,12 @@ class Mount:
             if result.is_error:
                 message = self._connection.without_secrets(content["text"])
                 raise ToolError(message or f"{name} failed.", reason="MCP_TOOL_FAILED")
-            if schema is None:
+            if not isinstance(output, SchemaOutput):
                 return content
             if "structured_content" not in result.model_fields_set:
                 message = f"{name} has an output schema, but its server sent no structured content."
                 raise Failure(Code.TOOL_EXECUTION_FAILED, message, reason="OUTPUT_INVALID")
+            await asyncio.to_thread(output.check, result.structured_content)
             return result.structured_content
 
         # The server's hints are not read: only the app may say that a call is safe to repeat.

@@ -1,0 +1,71 @@
+"""Keeps the bytes of requests in flight within a limit, though their size shows only on arrival."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from toolwire.access.capacity import Capacity, Party, Share
+
+T = TypeVar("T")
+
+# How many requests are read at a time, and how many may wait for that. Most take no time.
+_READS, _WAITING = 16, 1000
+# One that is slower gives up its turn, and counts as the largest that it could be.
+_TURN_SECONDS = 1
+
+
+class Intake:
+    def __init__(self, in_flight: Capacity, largest: int) -> None:
+        self._in_flight = in_flight
+        self._largest = largest
+        full = "Too many requests are arriving at once, so nothing ran."
+        self._reads = Capacity(_READS, full, "TOO_MANY_BYTES")
+        self._waiting = Capacity(_WAITING, full, "TOO_MANY_BYTES")
+        self._queues: dict[Party, deque[asyncio.Future[Share]]] = {}
+
+    async def read(self, party: Party, read: Callable[[], Awaitable[T]]) -> T:
+        """Raises `Overloaded` before it reads, if the party has no room."""
+        turn = self._reads.add(party) if self._reads.has_room(party) else await self._wait(party)
+        slow: list[Share] = []
+
+        def give_up_turn() -> None:
+            slow.append(self._in_flight.add(party, self._largest))
+            self._pass_on(turn)
+
+        timer = asyncio.get_running_loop().call_later(_TURN_SECONDS, give_up_turn)
+        try:
+            if not self._in_flight.has_room(party):
+                raise self._in_flight.refusal()
+            return await read()
+        finally:
+            timer.cancel()
+            self._pass_on(turn)
+            for share in slow:
+                share.release()
+
+    async def _wait(self, party: Party) -> Share:
+        if not self._in_flight.has_room(party):
+            raise self._in_flight.refusal()
+        place = self._waiting.take(party)
+        turn: asyncio.Future[Share] = asyncio.get_running_loop().create_future()
+        self._queues.setdefault(party, deque()).append(turn)
+        try:
+            return await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled():
+                self._pass_on(turn.result())
+            raise
+        finally:
+            place.release()
+
+    def _pass_on(self, turn: Share) -> None:
+        turn.release()
+        for party in list(self._queues):
+            queue = self._queues[party]
+            while queue and self._reads.has_room(party):
+                if not (waiter := queue.popleft()).done():
+                    waiter.set_result(self._reads.add(party))
+                    self._queues[party] = self._queues.pop(party)  # Others come first next time.
+            if not queue:
+                del self._queues[party]

@@ -1,0 +1,250 @@
+"""The pass over a caller's JSON that comes before pydantic's, led by the schema.
+
+It forgives how the JSON is spelt, and refuses what pydantic would change or drop in silence, or
+could not make cheaply.
+"""
+
+import difflib
+import json
+import math
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+from toolwire.errors import Code, Failure, Violation
+from toolwire.schema import json_text
+from toolwire.schema.shapes import ANYTHING, Shape, Shapes, loosen
+from toolwire.text import listing
+
+Path = tuple[str | int, ...]
+
+_ENOUGH_VIOLATIONS = 100
+_MAX_INTEGER_DIGITS = 4000
+_LARGE_EXPONENT = re.compile(r"[eE][-+]?[0_]*[1-9](_?\d){3}")
+# About how many bytes the bound input may take: some for any input, and more for each byte of it.
+_ALLOWANCE, _ALLOWANCE_A_BYTE = 64 * 1024 * 1024, 64
+
+
+def read_arguments(arguments_json: str, shapes: Shapes, max_depth: int) -> dict[str, Any]:
+    """Parses the text, and makes the pass. Raises `ToolInputInvalid`."""
+    try:
+        arguments = json_text.parse(arguments_json) if arguments_json.strip() else {}
+    except json_text.BadJson as error:
+        raise invalid_input([Violation("", f"Not valid JSON: {error}.")]) from None
+    if not isinstance(arguments, dict):
+        raise invalid_input([Violation("", 'Expected a JSON object, such as {"key": 1}.')])
+    first_pass = _FirstPass(max_depth, _ALLOWANCE + _ALLOWANCE_A_BYTE * len(arguments_json))
+    normalised: dict[str, Any] = first_pass.normalise(arguments, shapes.root, ())
+    if first_pass.violations:
+        raise invalid_input(first_pass.violations)
+    return normalised
+
+
+def too_costly(field: str, cause: str) -> Failure:
+    return invalid_input([Violation(field, cause)], "INPUT_TOO_COSTLY")
+
+
+def invalid_input(violations: list[Violation], reason: str | None = None) -> Failure:
+    shown = [str(violation).rstrip(".") + "." for violation in violations[:5]]
+    more = f" ({len(violations)} faults found.)" if len(violations) > len(shown) else ""
+    message = f"The arguments are invalid.{more} {' '.join(shown)}"
+    return Failure(Code.TOOL_INPUT_INVALID, message, reason=reason, violations=violations)
+
+
+def format_path(path: Iterable[str | int]) -> str:
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step[:80]}" for step in path)
+    return "".join(steps).removeprefix(".")
+
+
+class _FirstPass:
+    """Carries every member of a union that still fits, and never backtracks."""
+
+    def __init__(self, max_depth: int, allowance: int) -> None:
+        self.violations: list[Violation] = []
+        self._max_depth = max_depth
+        self._allowance = allowance
+        # pydantic reports these, together with the rest, unless there are very many.
+        self._missing: list[Violation] = []
+        self._tags: dict[tuple[Shape, ...], set[str]] = {}
+        self._closest: dict[object, list[Shape]] = {}
+
+    def normalise(self, value: Any, shapes: list[Shape], path: Path) -> Any:
+        if isinstance(value, str):
+            return self._string(value, shapes, path)
+        if isinstance(value, bool):
+            if not _allow(shapes, "boolean") and _allow(shapes, "integer", "number"):
+                self._refuse(path, f"Expected a number, not {json.dumps(value)}.")
+            return value
+        if isinstance(value, Decimal):
+            return self._fraction(value, shapes, path)
+        if isinstance(value, int):
+            if value.bit_length() > 1023 and not _allow(shapes, "integer"):
+                return self._fraction(Decimal(value), shapes, path)
+            return value
+        if value is None:
+            return None
+        if len(path) >= self._max_depth:
+            return self._refuse(path, f"Nested more than {self._max_depth} levels deep.")
+        if isinstance(value, list):
+            return self._array(value, _those(shapes, "array"), path)
+        return self._object(value, self._members_for(value, shapes), path)
+
+    def _members_for(self, members: dict[str, Any], shapes: list[Shape]) -> list[Shape]:
+        """A long list has few kinds of object, so each is matched with its union once."""
+        if len(shapes) == 1 and "object" in shapes[0].types:
+            return shapes
+        if (tags := self._tags.get(union := tuple(shapes))) is None:
+            tags = self._tags[union] = {tag for shape in shapes for tag in shape.tags}
+        kind = (
+            union,
+            *(
+                (key, value) if isinstance(value, str | int) and loosen(key) in tags else key
+                for key, value in members.items()
+            ),
+        )
+        if kind not in self._closest:
+            self._closest[kind] = _closest(members, _those(shapes, "object"))
+        return self._closest[kind]
+
+    def _string(self, text: str, shapes: list[Shape], path: Path) -> Any:
+        if _allow(shapes, "string"):
+            if any(shape.is_fraction for shape in shapes) and _LARGE_EXPONENT.search(text):
+                self._refuse(path, "The exponent is too large.")
+            return text
+        try:
+            decoded = json_text.parse(text)
+        except json_text.BadJson as error:
+            if text.lstrip().startswith(("{", "[")):
+                self._refuse(path, f"Not valid JSON: {error}.")
+            with suppress(ValueError):
+                if _allow(shapes, "number") and not math.isfinite(float(text)):
+                    self._refuse(path, "Expected a finite number.")
+            return text
+        # Text that decodes to something the field cannot hold is left for its validators.
+        wrong = isinstance(decoded, str) or (
+            isinstance(decoded, int | Decimal)
+            and not _allow(shapes, "integer", "number", "boolean")
+        )
+        return text if wrong else self.normalise(decoded, shapes, path)
+
+    def _fraction(self, number: Decimal, shapes: list[Shape], path: Path) -> Any:
+        numeric = [shape for shape in shapes if "number" in shape.types]
+        if numeric and numeric[0].is_decimal:
+            return str(number)  # pydantic reads a JSON number as a float, but text exactly.
+        if not numeric and _allow(shapes, "integer"):
+            if number.adjusted() > _MAX_INTEGER_DIGITS:
+                return self._refuse(path, "The number is too large.")
+            if number != number.to_integral_value():
+                return self._refuse(path, "Expected a whole number.")
+            # Writing out its digits, and reading them, takes the square of their number.
+            self._allowance -= max(number.adjusted(), 0) ** 2 // 32
+            if self._allowance < 0:
+                raise too_costly(format_path(path), "Too many numbers have a huge exponent.")
+            return int(number)
+        if math.isinf(nearest := float(number)):
+            return self._refuse(path, "The number is too large.")
+        return nearest
+
+    def _array(self, items: list[Any], shapes: list[Shape], path: Path) -> list[Any]:
+        if len(shapes) == 1 and not shapes[0].prefix:
+            if shapes[0].items_as_sent.issuperset(map(type, items)):
+                return items
+            return [
+                self.normalise(item, shapes[0].rest, (*path, i)) for i, item in enumerate(items)
+            ]
+        return [
+            self.normalise(item, [s for shape in shapes for s in shape.of_item(i)], (*path, i))
+            for i, item in enumerate(items)
+        ]
+
+    def _object(self, members: dict[str, Any], shapes: list[Shape], path: Path) -> dict[str, Any]:
+        result: dict[str, Any] = {}
+        left_out = []
+        as_sent = shapes[0].as_sent
+        for key, value in members.items():
+            if type(value) in as_sent.get(key, ()) and key not in result:
+                result[key] = value
+                continue
+            name = shapes[0].field_for(key) or key
+            inner = shapes[0].of_key(name)
+            if len(shapes) > 1:
+                inner = list(dict.fromkeys(s for shape in shapes for s in shape.of_key(name)))
+            if not inner:
+                self._refuse((*path, key), _unknown_field(key, shapes[0]))
+            elif name in result:
+                self._refuse((*path, key), f"Another key already sets {name!r}.")
+            else:
+                result[name] = self.normalise(value, inner, (*path, name))
+                # Models, and many languages' JSON, write null for an option that is not set.
+                if value is None and not _allow(inner, "null"):
+                    left_out += [name] if all(name in s.optional for s in shapes) else []
+        for name in left_out:
+            del result[name]
+        if not shapes[0].needed.issubset(result):
+            self._note_missing(result, shapes, path)
+        self._allowance -= shapes[0].weight
+        if self._allowance < 0:
+            cause = "So little text cannot stand for so many objects and fields. Send fewer."
+            raise too_costly(format_path(path), cause)
+        return result
+
+    def _note_missing(self, members: dict[str, Any], shapes: list[Shape], path: Path) -> None:
+        if not any(shape.needed.issubset(members) for shape in shapes):
+            names = [
+                n for n in shapes[0].fields or () if n in shapes[0].needed and n not in members
+            ]
+            self._missing += [Violation(format_path((*path, n)), "Field required") for n in names]
+            if len(self._missing) >= _ENOUGH_VIOLATIONS:
+                raise invalid_input(self.violations + self._missing)
+
+    def _refuse(self, path: Path, description: str) -> None:
+        self.violations.append(Violation(format_path(path), description))
+        if len(self.violations) >= _ENOUGH_VIOLATIONS:
+            raise invalid_input(self.violations)
+
+
+def _allow(shapes: list[Shape], *types: str) -> bool:
+    for shape in shapes:  # noqa: SIM110 - It runs for every value, and `any` takes thrice as long.
+        if not shape.types.isdisjoint(types):
+            return True
+    return False
+
+
+def _those(shapes: list[Shape], json_type: str) -> list[Shape]:
+    """The shapes of that type. If there is none, pydantic will say so."""
+    if len(shapes) == 1 and json_type in shapes[0].types:
+        return shapes
+    # Without repeats, which a recursive union would double at each level.
+    return [shape for shape in dict.fromkeys(shapes) if json_type in shape.types] or ANYTHING
+
+
+def _closest(members: dict[str, Any], shapes: list[Shape]) -> list[Shape]:
+    """The members of a union that an object's keys and tags fit best."""
+    if len(shapes) == 1:
+        return shapes
+    distances = [_distance(members, shape) for shape in shapes]
+    least = min(distances)
+    return [shape for shape, distance in zip(shapes, distances, strict=True) if distance == least]
+
+
+def _distance(members: dict[str, Any], shape: Shape) -> tuple[int, ...]:
+    names = {key: shape.field_for(key) or key for key in members}
+    inner = {key: shape.of_key(name) for key, name in names.items()}
+    wrong_tags = sum(
+        all(s.choices is not None and members[key] not in s.choices for s in options)
+        for key, options in inner.items()
+        if options
+    )
+    unknown = sum(not options for options in inner.values())
+    missing = len(shape.required.difference(names.values()))
+    respelt = sum(key != name for key, name in names.items())
+    return wrong_tags, unknown, missing, respelt
+
+
+def _unknown_field(key: str, shape: Shape) -> str:
+    fields = {loosen(name): name for name in shape.fields or ()}
+    if nearest := difflib.get_close_matches(loosen(key[:80]), fields, n=1):
+        return f"Unknown field. Did you mean {fields[nearest[0]]!r}?"
+    return f"Unknown field. The fields are: {listing(shape.fields or ())}."

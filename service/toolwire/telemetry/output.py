@@ -1,0 +1,138 @@
+"""Standard output and error that never block the thread that writes to them."""
+
+import asyncio
+import atexit
+import io
+import os
+import select
+import sys
+import threading
+import time
+from collections import deque
+from typing import Any
+
+from toolwire.telemetry.logs import logger
+
+# About 20,000 audit lines. Past it, requests wait for a slow reader, and a stuck one loses lines.
+_BACKLOG_BYTES = 4 * 1024 * 1024
+# Past this many backlogs, lines are lost whatever the reader does: they come from no new request.
+_MOST_BACKLOGS = 8
+_STUCK_SECONDS = 2
+# A pipe that says it is ready takes this much at once.
+_PIECE_BYTES = 4096
+
+_outlets: list["_Outlet"] = []
+
+
+def unblock_output() -> None:
+    """For a process that Toolwire owns, before the app can hand either stream to a logger."""
+    for name in ("stdout", "stderr"):
+        (stream := getattr(sys, name)).flush()
+        _outlets.append(outlet := _Outlet(stream.fileno(), name))
+        text = io.TextIOWrapper(outlet, stream.encoding, stream.errors, line_buffering=True)
+        setattr(sys, name, text)
+    atexit.register(flush_output)
+
+
+def flush_output() -> None:
+    """Waits for a reader that is slow, but not for one that is stuck."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    while any(outlet.size and not outlet.is_stuck() for outlet in _outlets):
+        time.sleep(0.01)
+
+
+def is_output_behind() -> bool:
+    for outlet in _outlets:  # noqa: SIM110 - It runs for every request.
+        if outlet.size > _BACKLOG_BYTES and not outlet.is_stuck():
+            return True
+    return False
+
+
+async def let_output_catch_up() -> None:
+    while is_output_behind():
+        await asyncio.sleep(0.05)
+
+
+class _Outlet(io.RawIOBase):
+    """Writes at once while that cannot block, and otherwise through a thread."""
+
+    def __init__(self, descriptor: int, name: str) -> None:
+        self.size = 0
+        self.name = f"<{name}>"
+        self._descriptor = descriptor
+        self._backlog: deque[bytes] = deque()
+        self._lost_lines = 0
+        self._last_progress = 0.0
+        self._lock = threading.RLock()
+        self._is_draining = False
+        if hasattr(os, "register_at_fork"):  # A child has no thread, and no lines to write.
+            os.register_at_fork(after_in_child=self._forget)
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return self._descriptor
+
+    def isatty(self) -> bool:
+        return os.isatty(self._descriptor)
+
+    def is_stuck(self) -> bool:
+        return time.monotonic() > self._last_progress + _STUCK_SECONDS
+
+    def write(self, data: Any) -> int:
+        with self._lock:
+            rest = bytes(data)
+            while rest and not self._is_draining and (count := self._write_piece(rest, wait=0)):
+                rest = rest[count:]
+            if self.size > _BACKLOG_BYTES * (1 if self.is_stuck() else _MOST_BACKLOGS):
+                self._lost_lines += rest.count(b"\n")
+            elif rest:
+                self._backlog.append(rest)
+                self.size += len(rest)
+                if not self._is_draining:
+                    self._is_draining, self._last_progress = True, time.monotonic()
+                    threading.Thread(target=self._drain, name=self.name, daemon=True).start()
+        return len(data)
+
+    def _write_piece(self, data: bytes, wait: float | None) -> int:
+        """Returns how much was written, which is 0 if the reader is not ready."""
+        try:
+            if sys.platform == "win32":  # It cannot say whether a write would block.
+                is_ready = wait is None
+            else:
+                is_ready = bool(select.select((), (self._descriptor,), (), wait)[1])
+            return os.write(self._descriptor, data[:_PIECE_BYTES]) if is_ready else 0
+        except BlockingIOError:
+            return 0
+        except OSError:  # A full disk or a closed pipe must not fail a call.
+            self._lost_lines += data.count(b"\n")
+            return len(data)
+
+    def _drain(self) -> None:
+        while self._is_draining:
+            with self._lock:
+                data = b""
+                while self._backlog and len(data) < _PIECE_BYTES:
+                    data += self._backlog.popleft()
+            size = len(data)
+            while data:
+                data = data[self._write_piece(data, wait=None) :]
+                self._last_progress = time.monotonic()
+            self._report_loss()
+            with self._lock:
+                self.size -= size
+                if not self._backlog:
+                    self._is_draining = False
+                    return
+
+    def _report_loss(self) -> None:
+        if self._lost_lines and self.size < _BACKLOG_BYTES:
+            with self._lock:
+                count, self._lost_lines = self._lost_lines, 0
+            logger.error("%d lines of %s were lost, since it took none.", count, self.name)
+
+    def _forget(self) -> None:
+        self._lock, self._backlog = threading.RLock(), deque()
+        self.size, self._is_draining = 0, False
