@@ -140,7 +140,7 @@ class _TypedCall(Sink):
         return self.decode(self.request)
 
     def size(self) -> int:
-        # Names and quotes make its JSON longer.
+        # Two bytes make an object.
         return 8 * self.request.ByteSize()
 
     def result(self, result: Result) -> None:

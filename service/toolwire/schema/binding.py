@@ -20,7 +20,7 @@ LARGE_INPUT = 16 * 1024
 # With more values than this, a collection stops at its first bad item.
 _MANY_VALUES = 2000
 # The CPU time for trying the members of unions that nothing tells apart.
-_SECONDS, _SECONDS_A_BYTE = 0.15, 1e-6
+_SECONDS, _SECONDS_A_BYTE = 0.12, 1e-6
 _MOST_FAULTS = 10_000
 _AMBIGUOUS = (
     "It takes too long to find which members of its unions the input fits. Send less, or less "

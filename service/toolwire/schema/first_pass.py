@@ -22,6 +22,7 @@ Path = tuple[str | int, ...]
 
 _ENOUGH_VIOLATIONS = 100
 _MAX_INTEGER_DIGITS = 4000
+_MAY_BE_JSON = re.compile(r"\ufeff?\s*(?:[-\d{\[]|true|false|null)")
 _LARGE_EXPONENT = re.compile(r"[eE][-+]?[0_]*[1-9](_?\d){3}")
 # About how many bytes the bound input may take: some for any input, and more for each byte of it.
 _ALLOWANCE, _ALLOWANCE_A_BYTE = 64 * 1024 * 1024, 64
@@ -113,21 +114,27 @@ class _FirstPass:
             if any(shape.is_fraction for shape in shapes) and _LARGE_EXPONENT.search(text):
                 self._refuse(path, "The exponent is too large.")
             return text
+        if not _MAY_BE_JSON.match(text):
+            return self._other_text(text, shapes, path)
         try:
             decoded = json_text.parse(text)
         except json_text.BadJson as error:
             if text.lstrip().startswith(("{", "[")):
                 self._refuse(path, f"Not valid JSON: {error}.")
-            with suppress(ValueError):
-                if _allow(shapes, "number") and not math.isfinite(float(text)):
-                    self._refuse(path, "Expected a finite number.")
-            return text
+            return self._other_text(text, shapes, path)
         # Text that decodes to something the field cannot hold is left for its validators.
         wrong = isinstance(decoded, str) or (
             isinstance(decoded, int | Decimal)
             and not _allow(shapes, "integer", "number", "boolean")
         )
         return text if wrong else self.normalise(decoded, shapes, path)
+
+    def _other_text(self, text: str, shapes: list[Shape], path: Path) -> str:
+        if _allow(shapes, "number"):
+            with suppress(ValueError):
+                if not math.isfinite(float(text)):
+                    self._refuse(path, "Expected a finite number.")
+        return text
 
     def _fraction(self, number: Decimal, shapes: list[Shape], path: Path) -> Any:
         numeric = [shape for shape in shapes if "number" in shape.types]

@@ -6,6 +6,7 @@ the same inputs, and makes the same values of them.
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pydantic_core import SchemaValidator, core_schema
@@ -28,6 +29,7 @@ _SCALARS = {
 }
 _RECORDS = {"model", "dataclass", "typed-dict"}
 _FIELDS = {"model-fields", "dataclass-args", "typed-dict"}
+_VALIDATORS = ("function-before", "function-after", "function-wrap")
 # In the path of a fault, a step ends here. What follows only tells routes apart.
 NO_STEP = "\0"
 
@@ -39,13 +41,14 @@ def rebuilt(schema: Any, *, for_large_inputs: bool) -> SchemaValidator | None:
     """
     is_shared = schema["type"] == "definitions"
     rewriter = _Rewriter(schema["definitions"] if is_shared else [], for_large_inputs)
-    root = rewriter.rewrite(schema["schema"] if is_shared else schema)
+    root = rewriter.rewrite(top := schema["schema"] if is_shared else schema)
     definitions = [rewriter.rewrite(each) for each in rewriter.originals.values()]
     if not rewriter.has_changed:
         return None
     whole = core_schema.definitions_schema(root, definitions + rewriter.members)
+    config = rewriter.under(top, _VALIDATORS).get("config")
     # Or each model within would keep the validator that its class already has.
-    return SchemaValidator(whole, _use_prebuilt=False)
+    return SchemaValidator(whole, config, _use_prebuilt=False)
 
 
 class _Member(NamedTuple):
@@ -64,12 +67,15 @@ class _Rewriter:
         self.members: list[Any] = []
         self.has_changed = False
         self._is_large = for_large_inputs
+        self._aliases_open: set[str] = set()
 
     def rewrite(self, node: Any) -> Any:
         if isinstance(node, str):  # A field's name, or the label beside a union's member.
             return node
         if isinstance(node, list | tuple):
             return type(node)(map(self.rewrite, node))
+        if node.get("type") == "definition-ref":
+            return self._reference(node)
         new = dict(node)
         for key in node.keys() & _INNER:
             is_named = key in ("choices", "fields") and isinstance(node[key], dict)
@@ -89,6 +95,16 @@ class _Rewriter:
             return core_schema.no_info_after_validator_function(_same, new, ref=ref)
         return new
 
+    def _reference(self, node: Node) -> Any:
+        """An alias is written out where it stands, since a model's config holds only within it."""
+        name = node["schema_ref"]
+        if name in self._aliases_open or self.under(node, _VALIDATORS)["type"] in _RECORDS:
+            return node
+        self._aliases_open.add(name)
+        written_out = self.rewrite({k: v for k, v in self.originals[name].items() if k != "ref"})
+        self._aliases_open.remove(name)
+        return written_out
+
     def _union(self, node: Node, members: list[_Member]) -> Any:
         """Goes straight to the one member that can fit. If several can, the clock runs."""
         if all(sum(kind in each.takes for each in members) < 2 for kind in (dict, list)):
@@ -97,12 +113,11 @@ class _Rewriter:
         routes: dict[str, Any] = {}
         timed: list[Any] = []
         for member, choice in zip(members, node["choices"], strict=True):
-            # It is used twice, and a copy for each would double with every level of unions.
-            name = f"member {len(self.members)}"
-            self.members.append(
-                (choice[0] if isinstance(choice, tuple) else choice) | {"ref": name}
-            )
-            inner = core_schema.definition_reference_schema(name)
+            inner = choice[0] if isinstance(choice, tuple) else choice
+            if inner["type"] in _RECORDS:
+                # It is used twice, and a copy for each would double with every level of unions.
+                self.members.append(inner | {"ref": (name := f"member {len(self.members)}")})
+                inner = core_schema.definition_reference_schema(name)
             routes[f"{member.label}{NO_STEP}{len(timed)}"] = inner
             gate = core_schema.tagged_union_schema({NO_STEP: inner}, _timed)
             timed.append((gate if member.takes else inner, member.label))
@@ -116,7 +131,7 @@ class _Rewriter:
     def _describe(self, node: Any) -> _Member:
         if isinstance(node, tuple):
             return self._describe(node[0])._replace(label=node[1])
-        node = self._under(node, ("function-after", "nullable"))
+        node = self.under(node, ("function-after", "nullable"))
         kind = node["type"]
         label = getattr(node.get("cls"), "__name__", kind)
         if kind in _SCALARS:
@@ -136,17 +151,17 @@ class _Rewriter:
                 continue
             if inner["type"] != "default" and field.get("required", record.get("total", True)):
                 required.append((alias, name))
-            inner = self._under(inner, ("default",))
+            inner = self.under(inner, ("default",))
             choices = inner["expected"] if inner["type"] == "literal" else [None]
             is_read = alias == name or node.get("config", {}).get("validate_by_alias", True)
             if is_read and all(isinstance(each, str | int) for each in choices):
                 tags[alias] = choices
         return _Member(label, frozenset({dict}), tuple(required), tags)
 
-    def _under(self, node: Node, wrappers: tuple[str, ...]) -> Node:
+    def under(self, node: Node, wrappers: tuple[str, ...]) -> Node:
         if node["type"] == "definition-ref":
-            return self._under(self.originals[node["schema_ref"]], wrappers)
-        return self._under(node["schema"], wrappers) if node["type"] in wrappers else node
+            return self.under(self.originals[node["schema_ref"]], wrappers)
+        return self.under(node["schema"], wrappers) if node["type"] in wrappers else node
 
 
 def _same(value: Any) -> Any:
@@ -159,7 +174,7 @@ def _timed(_: Any) -> str:
 
 
 def _chooser(members: list[_Member], routes: list[str]) -> Callable[[Any], str]:
-    takers = [index for index, each in enumerate(members) if dict in each.takes]
+    takers = {index for index, each in enumerate(members) if dict in each.takes}
     # For each key that is some member's tag, who is left by each value, and by any other.
     untagged, by_tag = {}, {}
     for key in dict.fromkeys(key for each in members for key in each.tags):
@@ -170,20 +185,23 @@ def _chooser(members: list[_Member], routes: list[str]) -> Callable[[Any], str]:
             for tag in each.tags.get(key, ())
         }
 
+    names = frozenset(name for each in members for pair in each.required for name in pair)
+
+    @lru_cache(maxsize=256)
+    def complete_with(keys: frozenset[str]) -> set[int]:
+        return {i for i in takers if all(a in keys or b in keys for a, b in members[i].required)}
+
     def choose(value: Any) -> str:
-        tick()
         if type(value) is not dict:
             return NO_STEP
-        left: Any = takers
+        left = takers
         for key, leaves in by_tag.items():
             if type(tag := value.get(key)) in (str, int):
                 if not (fitting := leaves.get(tag, untagged[key])):
                     return NO_STEP + key
-                left = fitting if left is takers else fitting & left
+                left = left & fitting
         if len(left) > 1:
-            left = [
-                i for i in left if all(a in value or b in value for a, b in members[i].required)
-            ]
-        return routes[next(iter(left))] if len(left) == 1 else NO_STEP
+            left = left & complete_with(names.intersection(value))
+        return routes[min(left)] if len(left) == 1 else NO_STEP
 
     return choose

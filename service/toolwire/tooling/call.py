@@ -48,7 +48,8 @@ class Arguments(Protocol):
 
     def as_json(self) -> str: ...
 
-    def size(self) -> int: ...
+    def size(self) -> int:
+        """How long a plain text would be that is as much work to bind."""
 
 
 @dataclass(slots=True)
@@ -59,7 +60,7 @@ class JsonArguments:
         return self.text
 
     def size(self) -> int:
-        return len(self.text)
+        return len(self.text) + 16 * self.text.count("{")
 
 
 @dataclass(slots=True)
