@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo serve test test-all test-live soak crash lint format generate check-generated lock
+.PHONY: demo serve test test-all test-live soak fuzz crash lint format generate check-generated lock
 
 demo: .venv/.runtime  ## Serve the demo app, call a tool, stream a run and print its trace.
 	$(BIN)/toolwire demo
@@ -19,8 +19,12 @@ test-all: test  ## Those, and the tests that need other toolchains and servers.
 test-live: .venv/.dev  ## Slow tests against real programs. They install what they need.
 	$(BIN)/pytest -m live
 
-soak: .venv/.dev  ## Over 100,000 calls and 2,000 runs, then a check for leaks. Linux only.
-	$(BIN)/python -m tests.soak
+soak: .venv/.dev  ## A long mix of calls and runs, then hostile ones. Linux only. Takes ARGS.
+	$(BIN)/python -m tests.soak $(ARGS)
+
+fuzz: .venv/.dev  ## Fuzz one parser for ten minutes, as in ARGS=binding.
+	$(INSTALL) atheris
+	$(BIN)/python -m tests.fuzz $(ARGS)
 
 crash: .venv/.dev  ## Kill, freeze and restart servers and databases under stored runs. Takes ARGS.
 	$(BIN)/python -m tests.crash $(ARGS)

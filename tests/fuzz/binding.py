@@ -1,4 +1,4 @@
-"""Arguments as JSON, for models of many shapes. The rebuilt validator must agree with pydantic's."""
+"""Arguments as JSON, for models of many shapes. The rebuilt validator must match pydantic's."""
 
 from pydantic import ValidationError
 

@@ -36,6 +36,10 @@ class ServerProcess:
     def log(self):
         return self.log_file.read_text()
 
+    @property
+    def http_url(self):
+        return re.search(r"MCP are at (\S+)", self.log)[1]
+
     def wait_until_serving(self):
         deadline = time.monotonic() + 90
         while not (match := re.search(r"Serving \S+ on ([\w.:\[\]]+)", self.log)):

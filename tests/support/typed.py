@@ -39,13 +39,15 @@ class TypedClient:
         self.service = pool.FindServiceByName(f"{file.package}.ToolService")
 
     @classmethod
-    async def reflect(cls, address, package="test.v1"):
+    async def reflect(cls, address, package="test.v1", metadata=()):
         request = reflection_pb2.ServerReflectionRequest(
             file_containing_symbol=f"{package}.ToolService"
         )
         async with grpc.aio.insecure_channel(address) as channel:
             stub = reflection_pb2_grpc.ServerReflectionStub(channel)
-            [reply] = [reply async for reply in stub.ServerReflectionInfo([request])]
+            [reply] = [
+                reply async for reply in stub.ServerReflectionInfo([request], metadata=metadata)
+            ]
         served = reply.file_descriptor_response.file_descriptor_proto
         assert served, reply
         pool = descriptor_pool.DescriptorPool()

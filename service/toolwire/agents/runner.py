@@ -19,6 +19,7 @@ from toolwire.agents.events import (
     RunCompleted,
     RunEvent,
     RunFailed,
+    ToolCallCompleted,
     ToolCallStarted,
 )
 from toolwire.agents.loop import drive
@@ -37,8 +38,8 @@ from toolwire.tooling.definition import ToolContext, name_key
 from toolwire.tooling.invoker import Invoker
 
 _CLOSE_SECONDS = 5
-# How many events a live run may be ahead of its reader.
-_CAPACITY = 32
+# How many events, and how much of its tools' output, a live run may be ahead of its reader.
+_CAPACITY, _CAPACITY_BYTES = 32, 1024 * 1024
 # A message costs more to send than a chunk does to read, and no eye sees a pause this short.
 _TEXT_INTERVAL = 0.03
 
@@ -245,15 +246,17 @@ class Outbox:
     def __init__(self, run_id: str) -> None:
         self._run_id = run_id
         self._waiting = Backlog()
+        self._output_bytes = 0
         self._has_events = asyncio.Event()
         self._has_room = asyncio.Event()
 
     def put(self, event: Event) -> None:
         self._waiting.add(event, replace_progress=len(self._waiting) >= _CAPACITY)
+        self._output_bytes += _output_size(event)
         self._has_events.set()
 
     async def room(self) -> None:
-        while len(self._waiting) >= _CAPACITY:
+        while len(self._waiting) >= _CAPACITY or self._output_bytes > _CAPACITY_BYTES:
             self._has_room.clear()
             await self._has_room.wait()
 
@@ -269,6 +272,7 @@ class Outbox:
             while not self._waiting:
                 await self._next_event()
             when, event = self._waiting.popleft()
+            self._output_bytes -= _output_size(event)
             self._has_room.set()
             sequence += 1
             yield RunEvent(self._run_id, sequence, when, event)
@@ -285,3 +289,7 @@ class Outbox:
     async def _next_event(self) -> None:
         self._has_events.clear()
         await self._has_events.wait()
+
+
+def _output_size(event: Event) -> int:
+    return len(event.output_json) if isinstance(event, ToolCallCompleted) else 0

@@ -1,14 +1,14 @@
 """What every request goes through, whichever front it came to."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, suppress
 from functools import partial
 from typing import Any
 
 from toolwire.access.capacity import party_of
 from toolwire.access.identity import Principal
-from toolwire.api.exchange import Exchange, Method
+from toolwire.api.exchange import SMALL_RESPONSE, Exchange, Method
 from toolwire.api.intake import Intake
 from toolwire.api.methods import method_table
 from toolwire.contract.model import Contract
@@ -50,7 +50,8 @@ class Api:
                 answer = method.handler(request, caller)
                 if isinstance(answer, AsyncGenerator):
                     async with aclosing(answer):
-                        await exchange.stream(answer)
+                        shed = method.is_resumable
+                        await exchange.stream(self._shedding(answer, exchange) if shed else answer)
                 else:
                     await exchange.send(await answer)
 
@@ -63,6 +64,12 @@ class Api:
             if not exchange.size:  # What was never read has cost nothing.
                 self.runtime.gate.rate.charge(sender, -1)
             raise
+
+    async def _shedding(self, stream: AsyncIterator[Any], exchange: Exchange) -> AsyncIterator[Any]:
+        async for response in stream:
+            if response.ByteSize() > SMALL_RESPONSE and not self._bytes.has_room(exchange.party):
+                raise self._bytes.refusal()
+            yield response
 
 
 class Traffic:

@@ -48,6 +48,8 @@ class Method(Generic[RequestT, ResponseT]):
     handler: Callable[[RequestT, Caller], Awaitable[ResponseT] | AsyncGenerator[ResponseT, None]]
     # How many calls a request counts as against its caller's rate, where that is not one.
     count_calls: Callable[[RequestT], int] | None = None
+    # Whether a stream can be taken up again where it ended, and so may be ended to save memory.
+    is_resumable: bool = False
 
 
 class Exchange(ABC):

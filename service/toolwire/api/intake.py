@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from toolwire.access.capacity import Capacity, Party, Share
+from toolwire.errors import Code, Failure
 
 T = TypeVar("T")
 
@@ -13,6 +14,7 @@ T = TypeVar("T")
 _READS, _WAITING = 16, 1000
 # One that is slower gives up its turn, and counts as the largest that it could be.
 _TURN_SECONDS = 1
+_UPLOAD_SECONDS = 60
 
 
 class Intake:
@@ -28,16 +30,22 @@ class Intake:
         """Raises `Overloaded` before it reads, if the party has no room."""
         turn = self._reads.add(party) if self._reads.has_room(party) else await self._wait(party)
         slow: list[Share] = []
+        loop, timeout = asyncio.get_running_loop(), asyncio.timeout(None)
 
         def give_up_turn() -> None:
             slow.append(self._in_flight.add(party, self._largest))
+            timeout.reschedule(loop.time() + _UPLOAD_SECONDS)
             self._pass_on(turn)
 
-        timer = asyncio.get_running_loop().call_later(_TURN_SECONDS, give_up_turn)
+        timer = loop.call_later(_TURN_SECONDS, give_up_turn)
         try:
             if not self._in_flight.has_room(party):
                 raise self._in_flight.refusal()
-            return await read()
+            async with timeout:
+                return await read()
+        except TimeoutError:
+            message = f"The request did not arrive within {_UPLOAD_SECONDS} s."
+            raise Failure(Code.INVALID_REQUEST, message) from None
         finally:
             timer.cancel()
             self._pass_on(turn)

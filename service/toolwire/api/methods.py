@@ -36,7 +36,7 @@ def method_table(
         Method(f"{_AGENTS}/ListAgents", v1.ListAgentsRequest, agents.list_agents),
         Method(f"{_AGENTS}/RunAgent", v1.RunAgentRequest, agents.run_agent),
         Method(f"{_RUNS}/StartRun", v1.StartRunRequest, runs.start_run),
-        Method(f"{_RUNS}/WatchRun", v1.WatchRunRequest, runs.watch_run),
+        Method(f"{_RUNS}/WatchRun", v1.WatchRunRequest, runs.watch_run, is_resumable=True),
         Method(f"{_RUNS}/GetRun", v1.GetRunRequest, runs.get_run),
         Method(f"{_RUNS}/ListRuns", v1.ListRunsRequest, runs.list_runs),
         Method(f"{_RUNS}/CancelRun", v1.CancelRunRequest, runs.cancel_run),

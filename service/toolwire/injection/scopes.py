@@ -63,6 +63,7 @@ class Scope:
                 await self._tear_down({key for key, _ in self._teardowns}, error)
         finally:
             self._release_thread()
+            self._failures.clear()
 
     def for_call(
         self,

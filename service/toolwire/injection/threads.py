@@ -128,14 +128,14 @@ class Thread:
                 await asyncio.shield(future)
             except asyncio.CancelledError as error:
                 cancelled = error
-        result, failure = future.result()
+        result, failure = future.result().pop()
         try:
             if failure := failure or cancelled:
                 raise failure
             return result
         finally:
             # A traceback holds this frame, and a cycle would keep the call's payload in memory.
-            del failure, cancelled, future
+            del failure, cancelled
 
     def release(self) -> None:
         self._on_release(self)
@@ -144,9 +144,10 @@ class Thread:
         self._executor.shutdown(wait=False)
 
 
-def _capture(function: Callable[[], Any]) -> tuple[Any, BaseException | None]:
+def _capture(function: Callable[[], Any]) -> list[tuple[Any, BaseException | None]]:
     # A future mishandles some exceptions, StopIteration among them, so they travel as values.
+    # Their tracebacks lead back to the future, so they travel in a list that is then emptied.
     try:
-        return function(), None
+        return [(function(), None)]
     except BaseException as error:
-        return None, error
+        return [(None, error)]

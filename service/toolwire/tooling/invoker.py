@@ -169,6 +169,7 @@ class Invoker:
         if isinstance(outcome := task.result(), Failure):
             # A span shows a failure's causes, which may hold what middleware has kept out of it.
             if call.tool.middleware:
+                drop_tracebacks(outcome)
                 raise outcome from None
             raise outcome
         return outcome

@@ -1,7 +1,6 @@
 """The official TypeScript client, which checks each result against its output schema."""
 
 import json
-import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -70,7 +69,7 @@ def check_demo(seen):
 
 def test_demo_tools_are_listed_and_called_over_http(caller):
     with serving(DEMO, "--http-port", 0) as server:
-        seen = caller(re.search(r"http://\S+", server.log)[0] + "/mcp")
+        seen = caller(server.http_url + "/mcp")
     check_demo(seen)
     assert seen["progress"] == ["Searching the ledger"]
 

@@ -1,7 +1,6 @@
 """A real server, with content captured in its spans. Without redaction the marker is everywhere."""
 
 import asyncio
-import re
 from pathlib import Path
 
 import httpx
@@ -26,7 +25,7 @@ async def stored_events(client, run_id):
 
 
 async def replies_of(server, env):
-    url = re.search(r"http://[\d.:]+", server.log)[0]
+    url = server.http_url
     stdio = mcp.StdioServerParameters(command=TOOLWIRE, args=["mcp", str(APP)], env=env)
     typed = await TypedClient.reflect(server.address, "wallet.v1")
     seen = {}

@@ -25,7 +25,6 @@ from toolwire.telemetry.spans import Attributes, Operation, http_duration
 from toolwire.text import shorten, to_json
 from toolwire_client import v1
 
-_UPLOAD_SECONDS = 60
 # The alternative names that gRPC reports too, so that a certificate is one principal on both ports.
 _NAME_KINDS = {"DNS", "URI", "email", "IP Address"}
 # A stream's status waits for its first event, so that a refusal can be one, but only this long.
@@ -67,14 +66,17 @@ class HttpExchange(Exchange):
             message = "The server stopped before the request ended."
             await self._fail(Failure(Code.UNAVAILABLE, message, reason="SHUTTING_DOWN"))
         finally:
-            if self._watching:
-                self._watching.cancel()
+            self._stop_watching()
             if self._place:
                 self._place.release()
 
-    async def _fail(self, failure: Failure) -> None:
+    def _stop_watching(self) -> None:
         if self._watching:
             self._watching.cancel()
+            self._watching = None  # Its traceback holds this exchange, and so the body.
+
+    async def _fail(self, failure: Failure) -> None:
+        self._stop_watching()
         if self.status is None:
             await self.respond(error_response(failure))
         elif not self._is_complete:
@@ -166,20 +168,16 @@ class HttpExchange(Exchange):
     async def _read_body(self) -> bytes:
         body, limit = bytearray(), self._settings.max_message_bytes
         try:
-            async with asyncio.timeout(_UPLOAD_SECONDS):
-                async for chunk in self.request.stream():
-                    body += chunk
-                    self.size = len(body)
-                    if self.size > limit:
-                        raise Failure(
-                            Code.INVALID_REQUEST,
-                            f"The body is over the limit of {limit:,} bytes.",
-                            reason="REQUEST_TOO_LARGE",
-                            status="RESOURCE_EXHAUSTED",
-                        )
-        except TimeoutError:
-            message = f"The body did not arrive within {_UPLOAD_SECONDS} s."
-            raise Failure(Code.INVALID_REQUEST, message) from None
+            async for chunk in self.request.stream():
+                body += chunk
+                self.size = len(body)
+                if self.size > limit:
+                    raise Failure(
+                        Code.INVALID_REQUEST,
+                        f"The body is over the limit of {limit:,} bytes.",
+                        reason="REQUEST_TOO_LARGE",
+                        status="RESOURCE_EXHAUSTED",
+                    )
         except ClientDisconnect:
             raise asyncio.CancelledError from None
         return bytes(body)

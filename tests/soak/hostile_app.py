@@ -1,0 +1,82 @@
+"""The app that hostile.py abuses. It measures how long its own event loop is held."""
+
+import asyncio
+import os
+import resource
+import time
+from collections.abc import AsyncIterator
+
+from tests.support.costly import Puzzle, Query
+from toolwire import Agent, App, Inject, Principal, tool
+from toolwire.models import ToolResult, UserMessage
+from toolwire.testing import ScriptedModel, ToolCall
+from toolwire_tools import HttpGetOptions, HttpGetTool
+
+resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+TICK = 0.005
+
+
+class Stalls(list):
+    pass
+
+
+async def watch_the_loop() -> AsyncIterator[Stalls]:
+    stalls = Stalls([0])
+
+    async def watch():
+        while True:
+            before = time.monotonic()
+            await asyncio.sleep(TICK)
+            stalls[0] = max(stalls[0], time.monotonic() - before - TICK)
+
+    task = asyncio.create_task(watch())
+    yield stalls
+    task.cancel()
+
+
+@tool(description="The longest stall since this was last asked.")
+async def stall(stalls: Inject[Stalls]) -> float:
+    longest, stalls[0] = stalls[0], 0
+    return longest
+
+
+@tool(name="Query", description="d")
+async def query(input: Query) -> None: ...
+
+
+@tool(name="Puzzle", description="d")
+async def puzzle(input: Puzzle) -> None: ...
+
+
+@tool(description="d", timeout=600)
+async def wait(seconds: float = 0, text: str = "") -> None:
+    await asyncio.sleep(seconds)
+
+
+@tool(description="d")
+def block(seconds: float = 0) -> None:
+    time.sleep(seconds)
+
+
+@tool(description="d")
+async def dump(size: int) -> str:
+    return "x" * size
+
+
+def turn(request):
+    """The input is a count, a tool and its arguments. The calls are made one at a time."""
+    start = max(i for i, m in enumerate(request.messages) if isinstance(m, UserMessage))
+    count, name, arguments = request.messages[start].text.split(" ", 2)
+    made = sum(isinstance(message, ToolResult) for message in request.messages[start:])
+    return ToolCall(name, arguments) if made < int(count) else "Done."
+
+
+guarded = tool(query, name="guarded", description="d", requires_approval=True)
+app = App(
+    "hostile",
+    tools=[stall, query, puzzle, block, HttpGetTool],
+    agents=[Agent("agent", "", ScriptedModel(iter(lambda: turn, None)), [wait, dump, guarded])],
+    authenticator=lambda metadata, _: Principal("a", metadata["authorization"].split()[1]),
+)
+app.provide(watch_the_loop, scope="app")
+app.provide_value(HttpGetOptions(allowed_hosts=[os.environ["PAGE_HOST"]]))
