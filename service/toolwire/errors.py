@@ -173,10 +173,6 @@ def drop_tracebacks(error: BaseException | None) -> None:
             pending += [new for new in related if not any(new is old for old in pending)]
 
 
-def deadline_passed() -> Failure:
-    return Failure(Code.DEADLINE_EXCEEDED, "The deadline passed, so nothing ran.")
-
-
 def invalid_field(field: str, description: str) -> Failure:
     """An `InvalidRequest` for a fault in one field."""
     violation = Violation(field, description)

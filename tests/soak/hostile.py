@@ -95,10 +95,9 @@ async def page(site, scale):
     return seen, seen != "TOOL_EXECUTION_FAILED"
 
 
-@trial
-async def overload(site, scale):
-    """64 threads, each for a second, against deadlines of 3 s."""
-    capacity, seconds, send = 64, 20, sender(site, "block", seconds=1)
+async def goodput(send, capacity, scale):
+    """Offers a multiple of the capacity for 20 s, with deadlines of 3 s."""
+    seconds = 20
     start, calls = time.monotonic(), []
     rate = 2 * capacity * scale
     while (now := time.monotonic() - start) < seconds:
@@ -108,8 +107,23 @@ async def overload(site, scale):
     # Once the queue has filled.
     steady = Counter([await call for sent, call in calls if sent > seconds / 4])
     await asyncio.gather(*(call for _, call in calls))
-    goodput = steady["OK"] / (seconds * 3 / 4) / capacity
-    return f"goodput {goodput:.2f} of capacity at {2 * scale}x, {dict(steady)}", goodput >= 0.8
+    share = steady["OK"] / (seconds * 3 / 4) / capacity
+    return f"goodput {share:.2f} of capacity at {2 * scale}x, {dict(steady)}", share >= 0.8
+
+
+@trial
+async def overloaded_threads(site, scale):
+    return await goodput(sender(site, "block", seconds=1), 64, scale)
+
+
+@trial
+async def overloaded_loop(site, scale):
+    """Each call takes 10 ms of the event loop. Only at 2x, and with no other tenant to wait."""
+    if scale == 1:
+        async with open_site() as own:
+            send, start = sender(own, "spin", seconds=0.01), time.monotonic()
+            await outcomes(send() for _ in range(300))
+            return await goodput(send, 300 / (time.monotonic() - start), scale)
 
 
 @trial
@@ -272,7 +286,7 @@ async def soak(scale, only):
                 stalls.append((await site.polite.invoke("stall"))["result"])
                 peaks.append(peak_mib(site.process))
                 seen, is_right = result
-                is_right &= name != "binding_256_kb" or stalls[-1] <= 0.25
+                is_right &= name not in ("binding_256_kb", "page") or stalls[-1] <= 0.25
                 passed &= is_right
                 figures = f"stall {stalls[-1]:.2f} s, peak {peaks[-1]:4} MiB"
                 print("ok    " if is_right else "FAILED", f"{name:21}{figures}: {seen}", flush=True)

@@ -59,6 +59,13 @@ def block(seconds: float = 0) -> None:
 
 
 @tool(description="d")
+async def spin(seconds: float) -> None:
+    end = time.thread_time() + seconds
+    while time.thread_time() < end:
+        pass
+
+
+@tool(description="d")
 async def dump(size: int) -> str:
     return "x" * size
 
@@ -74,7 +81,7 @@ def turn(request):
 guarded = tool(query, name="guarded", description="d", requires_approval=True)
 app = App(
     "hostile",
-    tools=[stall, query, puzzle, block, HttpGetTool],
+    tools=[stall, query, puzzle, block, spin, HttpGetTool],
     agents=[Agent("agent", "", ScriptedModel(iter(lambda: turn, None)), [wait, dump, guarded])],
     authenticator=lambda metadata, _: Principal("a", metadata["authorization"].split()[1]),
 )

@@ -11,7 +11,7 @@ from functools import partial
 
 from toolwire.access.capacity import Capacity
 from toolwire.access.identity import Principal
-from toolwire.errors import Code, Failure, deadline_passed, drop_tracebacks
+from toolwire.errors import Code, Failure, drop_tracebacks
 from toolwire.injection.scopes import Scope
 from toolwire.injection.threads import ThreadPool
 from toolwire.schema.binding import LARGE_INPUT
@@ -20,6 +20,7 @@ from toolwire.telemetry.logs import conceal, logger
 from toolwire.tooling.call import ActiveCall, Call, CallRecord, Next, Result, Sink, Step
 from toolwire.tooling.definition import Toolbox, ToolContext, ToolDefinition, find_tool, name_key
 from toolwire.tooling.middleware import MiddlewareStep
+from toolwire.tooling.shedding import Shedder
 
 # A timed-out call gets this long to roll back before its caller is told.
 _UNWIND_SECONDS = 0.05
@@ -45,6 +46,7 @@ class Invoker:
         self._tasks: set[asyncio.Task[Result | Failure]] = set()
         full = "The server holds as many bytes of requests and replies as it may, so nothing ran."
         self.bytes_in_flight = Capacity(settings.bytes_in_flight, full, "TOO_MANY_BYTES")
+        self._shedder = Shedder()
         # One thread, since Python runs one at a time, and each holds a whole parsed input.
         self._binders = ThreadPool("binding", 1, may_refuse=False)
         # Each step does its part, and calls the rest of the chain.
@@ -114,6 +116,8 @@ class Invoker:
 
         try:
             _require_time(call)
+            if not call.request.run:  # A run's deadline is its own limit, and it was admitted.
+                self._shedder.check(call.tool.name, call.request.caller.deadline)
             call.bind()
             call.time_left = self.timeout_of(call.tool)
             if self._services.keeps_thread(call.tool.consumers):
@@ -139,6 +143,7 @@ class Invoker:
     async def _supervise(self, call: ActiveCall, call_next: Next) -> Result:
         """Runs the rest in a task of its own, so that a caller can leave one that will not stop."""
         loop, name = self._loop, call.tool.name
+        began = time.monotonic()
         self._prepare(call)
         task = call.task = loop.create_task(_outcome(call, call_next))
         woken = loop.create_future()
@@ -172,6 +177,7 @@ class Invoker:
                 drop_tracebacks(outcome)
                 raise outcome from None
             raise outcome
+        self._shedder.note_success(name, time.monotonic() - began)
         return outcome
 
     async def _open_scope(self, call: ActiveCall, call_next: Next) -> Result:
@@ -243,7 +249,7 @@ def _places_at(tool: ToolDefinition, server_limit: int) -> Capacity:
 def _require_time(call: ActiveCall) -> None:
     """On a busy loop, word that the caller has left comes after the call would have begun."""
     if time.monotonic() >= call.request.caller.deadline:
-        raise deadline_passed()
+        raise Failure(Code.DEADLINE_EXCEEDED, "The deadline passed, so nothing ran.")
 
 
 def _open_span(call: ActiveCall, call_next: Next) -> Awaitable[Result]:
