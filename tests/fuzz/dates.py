@@ -24,7 +24,8 @@ def check(data):
     try:
         output = TOOL.execute(DateTimeInput(format=pattern[:200], timezone=zone[:100]), None)
     except ToolError as error:
-        assert error.reason in ("FORMAT_INVALID", "TIMEZONE_UNKNOWN")
+        if error.reason not in ("FORMAT_INVALID", "TIMEZONE_UNKNOWN"):
+            raise
     else:
         assert datetime.fromisoformat(output.iso).timestamp() == 1775401327.12
         output.model_dump_json()
