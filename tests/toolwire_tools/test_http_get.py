@@ -99,10 +99,38 @@ async def test_html_becomes_readable_text(get, html, text):
         ("application/problem+json", b'{ "a":  "<p>&amp;" }', '{ "a":  "<p>&amp;" }'),
         ("application/octet-stream", b"a,b\n", "a,b\n"),
         ("", b"<!DOCTYPE html><p>a", "a"),
+        ('text/plain; a="\\"; charset=koi8-r"; charset = latin1 ; b', b"\xe9", "é"),
+        ("text/plain; charset*=a; charset*0=b", "é".encode(), "é"),
+        pytest.param(f'text/plain; a="{";" * 60_000}"; charset=latin1', b"\xe9", "é", id="long"),
     ],
 )
 async def test_text_is_decoded_and_otherwise_unchanged(get, content_type, body, text):
     assert (await get(reply(body, content_type=content_type)))["text"] == text
+
+
+async def test_long_text_keeps_its_blanks_and_every_character(get):
+    text = " " * 9999 + "日本" * 30_000
+    page = reply(text.encode("shift_jis"), content_type="text/plain; charset=shift_jis")
+    assert (await get(page, max_chars=200_000))["text"] == text
+
+
+async def test_page_cut_inside_an_endless_escape_is_refused(refused):
+    page = reply(b"a\x1b" + b"$" * 20, content_type="text/plain; charset=iso-2022-jp")
+    assert (await refused(page, max_bytes=12)).reason == "CONTENT_NOT_TEXT"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        reply(padding=" " * 30_000 + "\0"),
+        reply(padding="\r\n " * 20_000 + "\0"),
+        reply([b"1;" + b" " * 30_000 + b"\n\r\n"], transfer_encoding="chunked"),
+        reply([b"1\r\na\r\n0\r\na:" + b" " * 30_000 + b"\0\r\n\r\n"], transfer_encoding="chunked"),
+    ],
+    ids=["header", "folded header", "chunk size", "trailer"],
+)
+async def test_long_run_of_blanks_outside_the_body_is_refused(refused, page):
+    assert "512 blanks" in (await refused(page)).message
 
 
 async def test_page_nested_too_deeply_is_cut(get):

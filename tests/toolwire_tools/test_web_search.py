@@ -83,6 +83,7 @@ MONTH_SPENT = {"x_ratelimit_remaining": "1, 0", "x_ratelimit_reset": "1, 1419704
         ("brave", reply(status=302, location="/elsewhere"), "SEARCH_FAILED", None),
         ("tavily", reply({}, 429, retry_after=60), "SEARCH_RATE_LIMITED", 60),
         ("tavily", reply({"detail": {"error": "Plan limit."}}, 432), "SEARCH_QUOTA_SPENT", None),
+        ("tavily", reply({"results": [[]] * 100_000}), "SEARCH_FAILED", None),
         ("tavily", reply({"results": "none"}), "SEARCH_FAILED", None),
         ("serpapi", reply({"error": "Hourly limit."}, 429), "SEARCH_RATE_LIMITED", None),
         (

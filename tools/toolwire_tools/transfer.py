@@ -6,6 +6,7 @@ environment, logs no URL, and lets `http_get` choose the address that a connecti
 
 import asyncio
 import logging
+import re
 import ssl
 import zlib
 from collections.abc import AsyncIterator
@@ -13,6 +14,7 @@ from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import httpcore
 import httpx
@@ -22,9 +24,57 @@ import httpx
 _exchanging = ContextVar("exchanging", default=False)
 logging.getLogger("httpcore.http11").addFilter(lambda _: not _exchanging.get())
 
+_READ_BYTES = 2048
+_MAX_BLANKS = 512
+_TOO_MANY_BLANKS = re.compile(rb"(?<!\s)\s{%d}" % (_MAX_BLANKS + 1))
+
 
 class TransferFailed(Exception):
     """The exchange broke. The message quotes neither the request nor the response."""
+
+
+class Network(httpcore.AsyncNetworkBackend):
+    """Makes the connections that `exchange` needs."""
+
+    async def connect_tcp(self, *arguments: Any, **options: Any) -> httpcore.AsyncNetworkStream:
+        return _Stream(await httpcore.AnyIOBackend().connect_tcp(*arguments, **options))
+
+
+class _Stream(httpcore.AsyncNetworkStream):
+    """Keeps httpcore's parser, h11, from holding the event loop.
+
+    It takes quadratic time to refuse a header, trailer or chunk size with a long run of blanks.
+    So it gets a little at a time, and no more once it holds such a run outside the body.
+    """
+
+    def __init__(self, stream: httpcore.AsyncNetworkStream) -> None:
+        self._stream = stream
+        self._recent = b""
+
+    async def body(self, response: httpcore.Response) -> AsyncIterator[bytes]:
+        async for chunk in response.aiter_stream():
+            self._recent = b""
+            yield chunk
+
+    async def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        if _TOO_MANY_BLANKS.search(self._recent):
+            raise TransferFailed(f"a header has more than {_MAX_BLANKS} blanks in a row")
+        await asyncio.sleep(0)  # Over TLS, a read of what has already come does not yield.
+        data = await self._stream.read(min(max_bytes, _READ_BYTES), timeout)
+        self._recent = self._recent[-_MAX_BLANKS:] + data
+        return data
+
+    async def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        await self._stream.write(buffer, timeout)
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+    async def start_tls(self, *arguments: Any, **options: Any) -> httpcore.AsyncNetworkStream:
+        return _Stream(await self._stream.start_tls(*arguments, **options))
+
+    def get_extra_info(self, info: str) -> Any:
+        return self._stream.get_extra_info(info)
 
 
 @dataclass(frozen=True)
@@ -67,9 +117,8 @@ async def exchange(
         async with pool.stream(
             method, target, headers=[*(sent | headers).items()], content=content
         ) as response:
-            yield Response(
-                response.status, httpx.Headers(response.headers), response.aiter_stream()
-            )
+            chunks = response.extensions["network_stream"].body(response)
+            yield Response(response.status, httpx.Headers(response.headers), chunks)
     except (httpcore.NetworkError, httpcore.TimeoutException, httpcore.ProxyError) as error:
         raise TransferFailed(_network_fault(error)) from None
     except (httpcore.ProtocolError, ssl.SSLError):

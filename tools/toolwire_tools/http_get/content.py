@@ -1,5 +1,6 @@
 """Turns a response's bytes into text."""
 
+import asyncio
 import re
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from toolwire import ToolError
 from toolwire_tools.http_get.markup import declared_charset, readable_text
 from toolwire_tools.messages import quote
 
+_DECODED_AT_ONCE = 64 * 1024
 _HTML = ("text/html", "application/xhtml+xml")
 # Servers use these for files that they know nothing about, so the bytes decide.
 _UNLABELLED = ("", "application/octet-stream", "binary/octet-stream")
@@ -25,7 +27,7 @@ class Page:
     url: str
     status: int
     media_type: str
-    charset: str | None
+    charset: str
     body: bytes
     cut: bool
 
@@ -41,7 +43,7 @@ async def text_of(page: Page, max_chars: int) -> tuple[str, bool]:
     is_html = page.media_type in _HTML or (
         unlabelled and re.match(rb"(?i)\s*<(!doctype html|html)", page.body[:1024]) is not None
     )
-    text = _decode(page, is_html)
+    text = await _decode(page, is_html)
     start = text[:1024]
     if "\0" in start or (unlabelled and (_CONTROL.search(start) or "\ufffd" in start)):
         raise _binary(page.media_type, page.status)
@@ -49,9 +51,9 @@ async def text_of(page: Page, max_chars: int) -> tuple[str, bool]:
     return text[:max_chars], page.cut or unread or len(text) > max_chars
 
 
-def _decode(page: Page, is_html: bool) -> str:
+async def _decode(page: Page, is_html: bool) -> str:
     """As browsers do: by the byte-order mark, else the header, else the page, else as UTF-8."""
-    encoding = webencodings.lookup(page.charset or "")
+    encoding = webencodings.lookup(page.charset)
     if encoding is None:
         declaration = re.match(rb"""<\?xml[^>]*encoding=["']([\w-]+)""", page.body[:200])
         label = declaration[1].decode() if declaration else ""
@@ -60,7 +62,14 @@ def _decode(page: Page, is_html: bool) -> str:
         if encoding is None or encoding.name.startswith("utf-16"):
             encoding = webencodings.UTF8
     decoder = webencodings.IncrementalDecoder(encoding, errors="replace")
-    return str(decoder.decode(page.body, final=not page.cut))
+    pieces = []
+    try:
+        for start in range(0, len(page.body), _DECODED_AT_ONCE):
+            pieces.append(decoder.decode(page.body[start : start + _DECODED_AT_ONCE]))
+            await asyncio.sleep(0)  # Most codecs are slow to replace a bad byte.
+        return "".join([*pieces, decoder.decode(b"", final=not page.cut)])
+    except UnicodeError:  # ISO-2022-JP gives up on an escape sequence that does not end.
+        raise _binary(page.media_type, page.status) from None
 
 
 def _binary(media_type: str, status: int) -> ToolError:

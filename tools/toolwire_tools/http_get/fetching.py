@@ -1,7 +1,7 @@
 """Follows a URL to its page."""
 
 import asyncio
-from email.message import Message
+import re
 
 import httpcore
 import httpx
@@ -15,6 +15,8 @@ from toolwire_tools.transfer import Response, TransferFailed, exchange, tls_cont
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _HEADERS = {"Accept": "text/html, application/json, text/*;q=0.9, */*;q=0.5"}
+# The standard library's reader of parameters takes quadratic time, and runs any codec named there.
+_CHARSET = re.compile(r'(?i)(?:"(?:\\.|[^"\\])*+"|[^"])*?;\s*+charset\s*+=\s*+"?([^";]*)')
 
 
 async def fetch(address: str, options: HttpGetOptions, resolver: Resolver) -> Page:
@@ -60,9 +62,9 @@ def _read_url(text: str, subject: str, base: httpx.URL | None = None) -> httpx.U
 
 
 async def _read_page(url: httpx.URL, response: Response, max_bytes: int) -> Page:
-    header = Message()
-    header["content-type"] = declared = (response.headers.get_list("content-type") or [""])[-1]
+    declared = (response.headers.get_list("content-type") or [""])[-1]
     media_type = declared.partition(";")[0].strip().lower()
     require_text_type(media_type, response.status)
     body, cut = await response.read(max_bytes)
-    return Page(str(url), response.status, media_type, header.get_content_charset(), body, cut)
+    charset = found[1] if (found := _CHARSET.match(declared)) else ""
+    return Page(str(url), response.status, media_type, charset, body, cut)

@@ -11,6 +11,7 @@ import httpcore
 from toolwire import ToolError
 from toolwire_tools.http_get.options import HttpGetOptions, Resolver
 from toolwire_tools.messages import quote
+from toolwire_tools.transfer import Network
 
 _SECONDS_BEFORE_NEXT_ADDRESS = 3
 _GLOBAL_UNICAST = ip_network("2000::/3")
@@ -59,7 +60,7 @@ class GuardedNetwork(httpcore.AsyncNetworkBackend):
                 reason="ADDRESS_NOT_ALLOWED",
                 status="PERMISSION_DENIED",
             )
-        network = httpcore.AnyIOBackend()
+        network = Network()
         for address in addresses[:-1]:
             with suppress(httpcore.ConnectError, TimeoutError):
                 async with asyncio.timeout(_SECONDS_BEFORE_NEXT_ADDRESS):

@@ -14,11 +14,13 @@ import httpx
 from toolwire import StartupError, ToolError
 from toolwire.proxies import proxy_for
 from toolwire_tools.messages import refusal
-from toolwire_tools.transfer import TransferFailed, exchange, tls_context
+from toolwire_tools.transfer import Network, TransferFailed, exchange, tls_context
 from toolwire_tools.web_search.options import WebSearchOptions
 from toolwire_tools.web_search.providers import PROVIDERS, Request, SearchResult
 
 _MAX_REPLY_BYTES = 5_000_000
+# Parsing holds the event loop, mostly for the garbage collections that these set off.
+_MAX_CONTAINERS = 100_000
 # Brave's smallest plan allows one request a second, so a second page has to wait its turn.
 _MAX_WAIT = 2
 _MAX_WAITS = 2
@@ -52,7 +54,7 @@ class SearchClient:
         for page in range(self._provider.max_pages):
             reply = await self._ask(self._provider.request(key, query, wanted, page))
             try:
-                results, more = self._provider.read(reply)
+                results, more = await asyncio.to_thread(self._provider.read, reply)
             except ValueError:
                 raise TransferFailed("its reply holds no list of results") from None
             before = len(found)
@@ -80,6 +82,8 @@ class SearchClient:
         method = "POST" if content else "GET"
         async with exchange(self._pool, method, url, headers, content) as response:
             body, _ = await response.read(_MAX_REPLY_BYTES)
+        if body.count(b"[") + body.count(b"{") > _MAX_CONTAINERS:
+            raise TransferFailed(f"its reply has more than {_MAX_CONTAINERS:,} arrays and objects")
         reply = None
         with suppress(ValueError, RecursionError):
             reply = json.loads(body)
@@ -133,6 +137,7 @@ async def open_client(options: WebSearchOptions) -> AsyncIterator[SearchClient]:
     async with httpcore.AsyncConnectionPool(
         ssl_context=await asyncio.to_thread(tls_context),
         proxy=httpcore.Proxy(str(proxy.url), auth=proxy.raw_auth) if proxy else None,
+        network_backend=Network(),
         max_connections=100,
         keepalive_expiry=5,
     ) as pool:
