@@ -82,6 +82,7 @@ async def test_missing_path_says_what_is_there(client, path, keys, note):
         ("[1e400, 1e-400]", ["1e400", "1e-400"], True),
         ("9" * 5000, "9" * 5000, True),
         ('{"\\ud83d": "\\ud83d\\ude00\\ud83d"}', {"\ufffd": "😀\ufffd"}, True),
+        (json.dumps("[" * 250_001), "[" * 250_001, False),
         ("[" * 64 + "]" * 64, json.loads("[" * 64 + "]" * 64), False),
     ],
     ids=lambda value: ascii(value)[:20],
@@ -105,6 +106,8 @@ async def test_document_may_be_sent_as_itself(client):
         ('["NaN", NaN]', "JSON_INVALID", "NaN is not a JSON number at line 1, column 9"),
         pytest.param("[" * 65 + "]" * 65, "JSON_TOO_DEEP", "64", id="deep"),
         pytest.param('{"a":' * 100_000, "JSON_TOO_DEEP", "64", id="very deep"),
+        pytest.param("[" + "[]," * 250_000 + "0]", "JSON_TOO_LARGE", "250,000", id="arrays"),
+        pytest.param('"' + '[\\"' * 250_001, "JSON_INVALID", "ends early", id="open string"),
     ],
 )
 async def test_bad_json_is_refused(client, text, reason, words):

@@ -16,11 +16,12 @@ from toolwire_tools.messages import quote, refusal
 _MAX_DEPTH = 64
 _MAX_DIGITS = 4000
 _MAX_KEYS = 100
+_MAX_ARRAYS = 250_000
 
 _QUOTED = r""""(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'"""
 _STEP = re.compile(rf"""\.?\[\s*({_QUOTED}|-?[0-9]+)\s*\]|\.({_QUOTED}|[^.\[\]"'][^.\[\]]*)""")
 # Strings are matched only so that what they hold is passed over.
-_LANDMARK = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]|NaN|-?Infinity')
+_LANDMARK = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]|NaN|-?Infinity')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -84,8 +85,9 @@ class _Step(NamedTuple):
     position: int | None
 
 
-class _Numeral(str):
-    """A number as the document wrote it. Only those that are sent back are converted."""
+def _numeral(text: str) -> bytes:
+    """A number stays as the document wrote it, in bytes, unless it is sent back."""
+    return text.encode()
 
 
 def _read_path(path: str) -> list[_Step]:
@@ -129,8 +131,12 @@ def _read_document(text: str) -> Any:
     text = text.removeprefix("\ufeff")
     if fenced := re.fullmatch(r"(?is)(\s*```(?:json)?)(.*)```", text.rstrip()):
         text = re.sub(r"\S", " ", fenced[1]) + fenced[2]  # Spaces keep the positions true.
+    _check_size(text)
     try:
-        document = json.loads(text, parse_int=_Numeral, parse_float=_Numeral)
+        # The parser holds the GIL, and so the event loop, except in a hook written in Python.
+        document = json.loads(
+            text, parse_int=_numeral, parse_float=_numeral, object_hook=lambda members: members
+        )
         _check_landmarks(text)
     except json.JSONDecodeError as error:
         near = text[max(0, error.pos - 20) : error.pos + 20]
@@ -145,6 +151,15 @@ def _read_document(text: str) -> Any:
     except RecursionError:
         raise _too_deep() from None
     return document
+
+
+def _check_size(text: str) -> None:
+    """The parser has no hook for an array, so very many of them would hold up the server."""
+    arrays = (found for found in _LANDMARK.finditer(text) if found[0] == "[")
+    if text.count("[") > _MAX_ARRAYS and any(islice(arrays, _MAX_ARRAYS, None)):
+        raise refusal(
+            "JSON_TOO_LARGE", f"The JSON has more than {_MAX_ARRAYS:,} arrays. Give a part of it."
+        )
 
 
 def _check_landmarks(text: str) -> None:
@@ -171,7 +186,7 @@ def _not_found(value: Any, where: str, step: _Step) -> JsonExtractOutput:
             kind = f"an object of size {len(value)}"
         case list():
             kind = f"an array with indexes 0 to {len(value) - 1}" if value else "an empty array"
-        case _Numeral():
+        case bytes():
             kind = "a number"
         case str():
             kind = "a string"
@@ -187,11 +202,11 @@ def _sendable(value: Any, notes: set[str]) -> Any:
             return {_sendable(key, notes): _sendable(item, notes) for key, item in value.items()}
         case list():
             return [_sendable(item, notes) for item in value]
-        case _Numeral():
-            if (number := _number(value)) is not None:
+        case bytes():
+            if (number := _number(value.decode())) is not None:
                 return number
             notes.add("A number that a 64-bit float cannot hold is given as a string.")
-            return str(value)
+            return value.decode()
         case str() if _SURROGATE.search(value):
             notes.add("Half of a surrogate pair is given as U+FFFD.")
             return _SURROGATE.sub("\ufffd", value)
