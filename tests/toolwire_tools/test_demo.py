@@ -55,6 +55,12 @@ async def test_assistant_words_its_answer_from_real_results(client):
         assert words in events[-1].run_completed.text
 
 
+async def test_assistant_asks_for_a_bounded_number_of_calls(client):
+    failed = (await events_of(client, "assistant", '""' * 100_000))[-1].run_failed
+    assert failed.error.reason == "MAX_TOOL_CALLS"
+    assert len(failed.messages[1].assistant.tool_calls) == 1000
+
+
 @pytest.mark.parametrize("env", [{}, {"BRAVE_API_KEY": "unused"}])
 def test_contract_is_current_with_and_without_web_search(env):
     result = toolwire("check", DEMO, env=env)

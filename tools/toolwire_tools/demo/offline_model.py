@@ -4,6 +4,7 @@ import calendar
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from toolwire.models import (
@@ -20,6 +21,9 @@ from toolwire_tools.demo.arithmetic import sums_in
 from toolwire_tools.demo.basics import CITIES
 from toolwire_tools.demo.ledger import CATEGORIES, DEPARTMENTS
 
+# A question is read with no pause for other calls.
+_MAX_SEARCHED = 200_000
+_MAX_CALLS = 1000
 _LABEL = "[Scripted offline model]"
 _HELP = (
     "Ask about a city's weather, the time, expenses or a sum such as 2^10 + 1, "
@@ -40,7 +44,7 @@ class OfflineModel(Model):
 
     async def respond(self, request: ModelRequest, on_text: TextListener) -> ModelReply:
         last = request.messages[-1]
-        if isinstance(last, UserMessage) and (calls := tuple(_calls_for(last.text))):
+        if isinstance(last, UserMessage) and (calls := _calls_for(last.text)):
             return ModelReply(message=AssistantMessage(tool_calls=calls))
         sentences = [_HELP] if isinstance(last, UserMessage) else _report(request)
         text = " ".join([_LABEL, *sentences])
@@ -49,11 +53,17 @@ class OfflineModel(Model):
         return ModelReply(message=AssistantMessage(text))
 
 
-def _calls_for(question: str) -> Iterator[ToolCall]:
-    def mentioned(words: Iterable[str]) -> list[str]:
-        return [word for word in words if re.search(rf"\b{word}\b", question, re.IGNORECASE)]
+def _calls_for(question: str) -> tuple[ToolCall, ...]:
+    return tuple(islice(_all_calls(question), _MAX_CALLS))
 
-    cities = mentioned(CITIES) or re.findall(r"(?i)weather (?:like )?(?:in|for) (\w+)", question)
+
+def _all_calls(question: str) -> Iterator[ToolCall]:
+    start = question[:_MAX_SEARCHED]
+
+    def mentioned(words: Iterable[str]) -> list[str]:
+        return [word for word in words if re.search(rf"\b{word}\b", start, re.IGNORECASE)]
+
+    cities = mentioned(CITIES) or re.findall(r"(?i)weather (?:like )?(?:in|for) (\w+)", start)
     for city in cities:
         yield ToolCall("weather", json.dumps({"city": city}))
     if mentioned(["time"]):
@@ -65,7 +75,7 @@ def _calls_for(question: str) -> Iterator[ToolCall]:
     if mentioned(["expenses?", "spen[dt]", "spending"]):
         months = list(calendar.month_name)
         found: dict[str, list[Any]] = {
-            "year": [int(year) for year in re.findall(r"\b20\d\d\b", question)],
+            "year": [int(year) for year in re.findall(r"\b20\d\d\b", start)],
             "month": [months.index(month) for month in mentioned(months[1:])],
             "department": mentioned(DEPARTMENTS),
             "category": mentioned(CATEGORIES),
