@@ -14,7 +14,16 @@ from toolwire.models.interface import (
     Usage,
     UserMessage,
 )
-from toolwire.models.protocol import Json, Preset, Protocol, Reader, count, string, tool_call
+from toolwire.models.protocol import (
+    Json,
+    Preset,
+    Protocol,
+    Reader,
+    check_parts,
+    count,
+    string,
+    tool_call,
+)
 from toolwire.models.replay import Part, parts_of, pick, write_state
 
 # The API requires a limit, and thinking counts against it.
@@ -93,6 +102,7 @@ class _Reader(Reader):
             case "content_block_start":
                 self._blocks[event["index"]] = event["content_block"]
                 self._pieces[event["index"]] = defaultdict(list)
+                check_parts(self._blocks)
                 return string(event["content_block"].get("text"))
             case "message_start":
                 message = event["message"]

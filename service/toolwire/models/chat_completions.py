@@ -20,10 +20,12 @@ from toolwire.models.protocol import (
     Preset,
     Protocol,
     Reader,
+    check_parts,
     count,
     string,
     suits_strict_mode,
     tool_call,
+    without_strings,
 )
 from toolwire.models.replay import Part, parts_of, pick, write_state
 
@@ -35,6 +37,7 @@ _FAILURES = {
     "content_filter": "REFUSED",
     "error": "PROVIDER_ERROR",
 }
+_DETAIL_TEXTS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 
 
 def _encode(request: ModelRequest, preset: Preset) -> Json:
@@ -90,13 +93,20 @@ class _PartialCall:
     name: str = ""
     arguments: list[str] = field(default_factory=list)
     extra: Json = field(default_factory=dict)
+    # How far `is_whole` has read, so that it reads each piece once.
+    _pieces_read: int = 0
+    _depth: int = 0
+    _last: str = ""
+    _unfinished: str = ""
 
     def is_whole(self) -> bool:
-        try:
-            json.loads("".join(self.arguments))
-        except ValueError:
-            return False
-        return True
+        """Whether the arguments have closed every bracket that they opened."""
+        unread = "".join([self._unfinished, *self.arguments[self._pieces_read :]])
+        structure, self._unfinished = without_strings(unread)
+        self._pieces_read = len(self.arguments)
+        self._depth += sum(map(structure.count, "{[")) - sum(map(structure.count, "]}"))
+        self._last = structure.rstrip()[-1:] or self._last
+        return self._depth == 0 and self._last in ("}", "]")
 
 
 class _Reader(Reader):
@@ -104,6 +114,10 @@ class _Reader(Reader):
         super().__init__(preset)
         self._text: list[str] = []
         self._calls: list[_PartialCall] = []
+        # The latest call with an index and an id. None is any index, and "" any id.
+        self._latest: dict[tuple[int | None, str], _PartialCall] = {}
+        # The pieces that are still to be added to the text of the last reasoning detail.
+        self._detail_texts: list[str] = []
         self._thoughts: defaultdict[str, list[str]] = defaultdict(list)
         self._extra: Json = {}
         self._refused = False
@@ -139,13 +153,35 @@ class _Reader(Reader):
         for name in ("reasoning", "reasoning_content"):
             if isinstance(thought := delta.get(name), str):
                 self._thoughts[name].append(thought)
-        for detail in delta.get("reasoning_details") or ():
-            _add_detail(self._extra.setdefault("reasoning_details", []), detail)
+        check_parts(details := delta.get("reasoning_details") or ())
+        for detail in details:
+            self._add_detail(detail)
         self._extra |= pick(delta, "extra_content")
-        for piece in delta.get("tool_calls") or ():
+        check_parts(pieces := delta.get("tool_calls") or ())
+        for piece in pieces:
             self._add_to_call(piece)
         if function := delta.get("function_call"):
             self._add_to_call({"function": function})
+
+    def _add_detail(self, piece: Json) -> None:
+        """OpenRouter streams a block of reasoning in pieces, and wants it back whole."""
+        member = _DETAIL_TEXTS.get(piece.get("type", ""))
+        details = self._extra.setdefault("reasoning_details", [])
+        last = details[-1] if details else {}
+        is_same_block = all(last.get(key) == piece.get(key) for key in ("type", "index"))
+        if member and is_same_block and not last.get("signature"):
+            self._detail_texts.append(string(piece.get(member)))
+            last |= {key: value for key, value in piece.items() if value and key != member}
+        else:
+            self._end_detail()
+            details.append(piece)
+
+    def _end_detail(self) -> None:
+        if self._detail_texts:
+            last = self._extra["reasoning_details"][-1]
+            member = _DETAIL_TEXTS[last["type"]]
+            last[member] = "".join([string(last.get(member)), *self._detail_texts])
+            self._detail_texts = []
 
     def _add_to_call(self, piece: Json) -> None:
         function = piece.get("function") or {}
@@ -153,21 +189,25 @@ class _Reader(Reader):
         arguments = function.get("arguments")
         arguments = json.dumps(arguments) if isinstance(arguments, dict) else string(arguments)
         call = self._call_for(piece.get("index"), id, name, arguments)
-        call.id, call.name = call.id or id, call.name or name
+        if id and not call.id:
+            call.id = id
+            self._latest[call.index, id] = self._latest[None, id] = call
+        call.name = call.name or name
         call.arguments.append(arguments)
         call.extra |= pick(piece, "extra_content")
 
     def _call_for(self, index: int | None, id: str, name: str, arguments: str) -> _PartialCall:
         """Servers leave out the index or the id, or give two calls the same one."""
-        candidates = [call for call in reversed(self._calls) if index in (None, call.index)]
-        call = next((call for call in candidates if id and call.id == id), None)
-        if call is None and candidates and not (name and id and candidates[0].id):
-            call = candidates[0]
+        call, last = self._latest.get((index, id)), self._latest.get((index, ""))
+        if call is None and last and not (name and id and last.id):
+            call = last
         # Some repeat the name in each delta, so it opens a call only if the last one is over.
         if call and name and call.name and (name != call.name or (arguments and call.is_whole())):
             call = None
         if call is None:
             self._calls.append(call := _PartialCall(index))
+            self._latest[index, ""] = self._latest[None, ""] = call
+            check_parts(self._calls)
         return call
 
     def message(self) -> AssistantMessage:
@@ -175,24 +215,13 @@ class _Reader(Reader):
             raise failed("REFUSED")
         if self.finish_reason not in _COMPLETE:
             raise self.incomplete(_FAILURES)
+        self._end_detail()
         reasoning = {name: "".join(pieces) for name, pieces in self._thoughts.items()} | self._extra
         echoed = self.preset.echoed_fields
         parts = [Part(kind="reasoning", data=pick(reasoning, *echoed))]
         parts += [Part(kind="call", data=pick(call.extra, *echoed)) for call in self._calls]
         calls = tuple(tool_call(c.name, "".join(c.arguments), c.id) for c in self._calls)
         return AssistantMessage("".join(self._text), calls, write_state(self.preset.name, parts))
-
-
-def _add_detail(details: list[Json], piece: Json) -> None:
-    """OpenRouter streams a block of reasoning in pieces, and wants it back whole."""
-    member = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(piece.get("type", ""))
-    last = details[-1] if details else {}
-    is_same_block = all(last.get(key) == piece.get(key) for key in ("type", "index"))
-    if member and is_same_block and not last.get("signature"):
-        joined = string(last.get(member)) + string(piece.get(member))
-        last |= {key: value for key, value in piece.items() if value} | {member: joined}
-    else:
-        details.append(piece)
 
 
 CHAT_COMPLETIONS = Protocol("/chat/completions", _encode, _Reader)

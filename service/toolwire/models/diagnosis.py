@@ -51,12 +51,19 @@ _STATUSES = {
     429: "RATE_LIMITED",
 }
 _STATUS_OF_TYPE = {"invalid_request_error": 400, "permission_error": 403, "not_found_error": 404}
+# An error inside a stream can be of any length, and searching it holds the event loop.
+_MAX_SEARCHED = 64 * 1024
 
 
 def failed(reason: str, detail: str = "") -> ModelError:
     summary, retryable = _REASONS[reason]
     message = f"{summary} ({detail})." if detail else f"{summary}."
     return ModelError(message, reason, retryable=retryable)
+
+
+def too_large(what: str) -> ModelError:
+    """For a reply within `max_reply_bytes` that would hold up the server to read."""
+    return ModelError(f"The reply has {what}.", "REPLY_TOO_LARGE")
 
 
 class Complaint(Exception):
@@ -85,7 +92,7 @@ class Complaint(Exception):
         detail = ", ".join(details)
         for secret in filter(None, secrets):
             detail = detail.replace(secret, "[hidden]")
-        detail = " ".join(re.sub(r"\bsk-[\w*.-]{4,}", "[hidden]", detail).split())
+        detail = " ".join(re.sub(r"\bsk-[\w*.-]{4,}", "[hidden]", detail[:_MAX_SEARCHED]).split())
         error = failed(reason, shorten(detail, 500).rstrip("."))
         error.retry_after = _retry_after(self._headers)
         if (verdict := self._headers.get("x-should-retry")) in ("true", "false"):
@@ -96,8 +103,9 @@ class Complaint(Exception):
         code, kind = self._error.get("code"), str(self._error.get("type"))
         status = self._status or (int(str(code)) if re.fullmatch(r"[45]\d\d", str(code)) else None)
         if status != 401:
+            words = f"{code} {kind} {self.text}"[:_MAX_SEARCHED]
             for reason, sign in _SIGNS.items():
-                if re.search(sign, f"{code} {kind} {self.text}", re.IGNORECASE):
+                if re.search(sign, words, re.IGNORECASE):
                     return reason
         status = status or _STATUS_OF_TYPE.get(kind, 500)
         return _STATUSES.get(status, "PROVIDER_ERROR" if status >= 500 else "REQUEST_REJECTED")

@@ -17,6 +17,7 @@ from toolwire.models.protocol import (
     Preset,
     Protocol,
     Reader,
+    check_parts,
     count,
     string,
     suits_strict_mode,
@@ -113,6 +114,7 @@ class _Reader(Reader):
     def message(self) -> AssistantMessage:
         if self.finish_reason != "completed":
             raise self.incomplete(_FAILURES)
+        check_parts(self._items)
         reasoning = [item for item in self._items if item["type"] == "reasoning"]
         # An id sends the provider looking for the item's reasoning, so they go back together.
         is_sealed = bool(reasoning) and all(item.get("encrypted_content") for item in reasoning)

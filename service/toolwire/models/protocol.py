@@ -3,11 +3,11 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sized
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from toolwire.models.diagnosis import failed
+from toolwire.models.diagnosis import failed, too_large
 from toolwire.models.interface import (
     AssistantMessage,
     ModelError,
@@ -21,6 +21,11 @@ Json = dict[str, Any]
 
 # What reading an event of the wrong shape raises.
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+# An event is parsed, and a reply put together, with no pause for other calls.
+_MAX_EVENT_LENGTH = 24 * 1024 * 1024
+_MAX_STRUCTURE_LENGTH = 4 * 1024 * 1024
+_MAX_CONTAINERS = 200_000
+_MAX_PARTS = 10_000
 _STRICT_KEYWORDS = {"type", "description", "title", "enum", "const", "anyOf", "items"}
 _STRICT_KEYWORDS |= {"properties", "required", "additionalProperties"}
 # Well inside the limits of OpenAI's strict mode.
@@ -58,6 +63,7 @@ class Reader(ABC):
         if self.ended or data == "[DONE]":
             self.ended = True
             return ""
+        _check_size(data)
         try:
             return string(self.add(json.loads(data)))
         except _MALFORMED:
@@ -112,6 +118,31 @@ class Preset:
     echoed_fields: tuple[str, ...] = ()
     needs_reasoning_content: bool = False
     needs_answer_after_results: bool = False
+
+
+def _check_size(event: str) -> None:
+    if len(event) <= _MAX_CONTAINERS:
+        return
+    if len(event) > _MAX_EVENT_LENGTH:
+        raise too_large(f"an event of more than {_MAX_EVENT_LENGTH:,} characters")
+    structure, _ = without_strings(event)
+    if len(structure) > _MAX_STRUCTURE_LENGTH:
+        raise too_large(f"an event with more than {_MAX_STRUCTURE_LENGTH:,} characters of syntax")
+    if structure.count("[") + structure.count("{") > _MAX_CONTAINERS:
+        raise too_large(f"an event with more than {_MAX_CONTAINERS:,} arrays and objects")
+
+
+def without_strings(text: str) -> tuple[str, str]:
+    """What JSON has outside its strings, and what to put before the text that continues it."""
+    text = text.replace("\\\\", "").replace('\\"', "")
+    # Past so many quotes, the rest counts as outside.
+    parts = text.split('"', _MAX_STRUCTURE_LENGTH // 4)
+    return "".join(parts[::2]), '"' * (len(parts) % 2 == 0) + "\\" * text.endswith("\\")
+
+
+def check_parts(parts: Sized) -> None:
+    if len(parts) > _MAX_PARTS:
+        raise too_large(f"more than {_MAX_PARTS:,} tool calls or other parts")
 
 
 def string(value: object) -> str:

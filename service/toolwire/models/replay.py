@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-from pydantic import BaseModel, NonNegativeInt
+from pydantic import BaseModel, Field, NonNegativeInt
 
 from toolwire.models.interface import AssistantMessage, Message, ToolCall, ToolResult
 
@@ -29,7 +29,7 @@ class Part(BaseModel, defer_build=True):
 class _State(BaseModel, defer_build=True):
     toolwire: Literal[1]  # The version of this format.
     provider: str
-    parts: list[Part]
+    parts: list[Part] = Field(fail_fast=True)
 
 
 def write_state(provider: str, parts: Sequence[Part]) -> str:
@@ -53,18 +53,18 @@ def parts_of(
 ) -> Iterator[tuple[str | ToolCall | None, dict[str, Any]]]:
     """The turn in its first order: text, a call, or None for reasoning, each with its data."""
     state = _read(message.provider_state)
-    text, calls = message.text, iter(message.tool_calls)
+    start, calls = 0, iter(message.tool_calls)
     for part in state.parts if state and state.provider == provider else ():
         if part.kind == "reasoning":
             yield None, part.data
         elif part.kind == "text":
-            piece, text = text[: part.length], text[part.length :]
-            if piece:
+            if piece := message.text[start : start + part.length]:
                 yield piece, part.data
+            start += part.length
         elif call := next(calls, None):
             yield call, part.data
-    if text:
-        yield text, {}
+    if rest := message.text[start:]:
+        yield rest, {}
     for call in calls:
         yield call, {}
 

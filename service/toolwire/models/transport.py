@@ -22,6 +22,8 @@ _IDLE_SECONDS = 30
 # How long a response may stay open after its last event, before its connection is given up.
 _DRAIN_SECONDS = 1
 _MAX_ERROR_BYTES = 64 * 1024
+# httpx unpacks all that it is given at once, and gzip can grow a thousandfold.
+_UNPACKED_AT_ONCE = 64
 _HEADERS = {
     "accept": "text/event-stream",
     "accept-encoding": "identity",
@@ -82,9 +84,7 @@ class Transport:
     async def _read(self, response: httpx.Response, reader: Reader, on_text: TextListener) -> bool:
         """Returns whether the response was read to its end, as a connection's reuse requires."""
         parser, room = EventParser(), self._max_bytes
-        # httpx's decoders cost a tenth of a run, and a server seldom ignores `accept-encoding`.
-        is_encoded = "content-encoding" in response.headers
-        chunks = response.aiter_bytes() if is_encoded else _raw_chunks(response)
+        chunks = _chunks(response)
         async for chunk in chunks:
             if (room := room - len(chunk)) < 0:
                 raise failed("REPLY_TOO_LARGE", f"{self._max_bytes:,}")
@@ -116,9 +116,22 @@ class Transport:
             await self._idle.pop()[1].aclose()
 
 
-def _raw_chunks(response: httpx.Response) -> AsyncIterator[bytes]:
+def _chunks(response: httpx.Response) -> AsyncIterator[bytes]:
     assert isinstance(response.stream, httpx.AsyncByteStream)
-    return aiter(response.stream)
+    # httpx's decoders cost a tenth of a run, and a server seldom ignores `accept-encoding`.
+    if not (encodings := response.headers.get_list("content-encoding", split_commas=True)):
+        return aiter(response.stream)
+    if sum(name.lower() in ("gzip", "deflate", "br", "zstd") for name in encodings) > 1:
+        raise failed("REPLY_INVALID", "it is compressed more than once")
+    sliced = httpx.Response(200, headers=response.headers, content=_slices(response.stream))
+    return sliced.aiter_bytes()
+
+
+async def _slices(stream: httpx.AsyncByteStream) -> AsyncIterator[bytes]:
+    async for chunk in stream:
+        for start in range(0, len(chunk), _UNPACKED_AT_ONCE):
+            yield chunk[start : start + _UNPACKED_AT_ONCE]
+            await asyncio.sleep(0)
 
 
 @cache
@@ -136,7 +149,7 @@ async def _require_stream(response: httpx.Response) -> None:
     content, body = bytearray(), None
     # The status says enough if the body does not arrive.
     with suppress(httpx.RequestError):
-        async for chunk in response.aiter_bytes():
+        async for chunk in _chunks(response):
             content += chunk
             if len(content) > _MAX_ERROR_BYTES:
                 break
@@ -159,7 +172,7 @@ class EventParser:
     def __init__(self) -> None:
         self._unfinished: list[bytes] = []
         self._after_cr = False
-        self._data: list[bytes] = []
+        self._data = bytearray()
 
     def feed(self, chunk: bytes) -> Iterator[str]:
         if self._after_cr:
@@ -175,11 +188,11 @@ class EventParser:
             self._unfinished.append(rest)
         for line in lines:
             if line.startswith((b"data:", b"\xef\xbb\xbfdata:")):
-                self._data.append(line.partition(b":")[2])
+                self._data += line.partition(b":")[2] + b"\n"
             elif line.startswith(b"error:"):
-                self._data.append(b'{"error":%b}' % line[6:])
+                self._data += b'{"error":%b}\n' % line[6:]
             elif not line and self._data:
-                data, self._data = b"\n".join(self._data).strip(), []
+                data, self._data = self._data.strip(), bytearray()
                 if data:
                     yield data.decode(errors="replace")
 
