@@ -9,6 +9,7 @@ import pytest
 from tests.models.common import calls, chunk, completed, piece, reason, stream
 from tests.support import events_of
 from tests.support.model_servers import HttpError, Raw, Reply, sse
+from toolwire.models.transport import EventParser
 from toolwire_client import v1
 
 A, B = '{"key": "a"}', '{"key": "b"}'
@@ -99,6 +100,11 @@ HI = sse(chunk(content="Hi."), chunk("stop"), "[DONE]")
 async def test_harmless_oddities_leave_the_answer_as_it_is(host, provider, body):
     client, _ = await host(provider, [Raw(body)])
     assert completed(await events_of(client)).text == "Hi."
+
+
+def test_empty_chunk_inside_a_line_ending_does_not_end_the_event():
+    parser, chunks = EventParser(), [b"data:{\r", b"", b"\ndata: }\r\r"]
+    assert [event for part in chunks for event in parser.feed(part)] == ["{\n }"]
 
 
 HALF = sse(chunk(content="Half"))

@@ -175,6 +175,8 @@ class EventParser:
         self._data = bytearray()
 
     def feed(self, chunk: bytes) -> Iterator[str]:
+        if not chunk:
+            return
         if self._after_cr:
             chunk = chunk.removeprefix(b"\n")
         self._after_cr = chunk.endswith(b"\r")
