@@ -1,5 +1,6 @@
 """Histories that the server keeps, each with at most one run adding to it."""
 
+import bisect
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,11 +11,16 @@ import sqlalchemy as sa
 from toolwire.durable.storage import codec
 from toolwire.durable.storage.tables import conversations
 from toolwire.errors import Code, Failure
-from toolwire.models import AssistantMessage, Message
-from toolwire.text import quote
+from toolwire.models import AssistantMessage, Message, ToolResult, UserMessage
+from toolwire.text import quote, shorten
 
 # What one run added: the user's input, and all that followed from it.
 Turn = tuple[Message, ...]
+
+# What a message or a call counts for, besides its text.
+_FRAMING_BYTES = 32
+_SHORTEST_CUT_BYTES = 256
+_CUT_MARKER = "\n[Truncated to fit the stored conversation.]"
 
 
 class Key(NamedTuple):
@@ -67,14 +73,53 @@ def read(
 
 
 def _trimmed(turns: Sequence[Turn], max_bytes: int) -> Sequence[Turn]:
+    """The newest turns that fit, the oldest of them perhaps cut. The newest always stays."""
     if sum(map(_size, turns)) <= max_bytes:
         return turns
-    # A provider binds reasoning to all that came before it, so none survives a cut.
-    kept = [tuple(map(_without_reasoning, turn)) for turn in turns]
-    size = sum(map(_size, kept))
-    while size > max_bytes:
-        size -= _size(kept.pop(0))
-    return kept
+    kept: list[Turn] = []
+    room = max_bytes
+    for whole in reversed(turns):
+        # A provider binds reasoning to all that came before it, so none survives a cut.
+        turn = _fitted(tuple(map(_without_reasoning, whole)), room, _cut_result)
+        if not kept:
+            turn = _fitted(turn, room, _cut_text)
+        elif _size(turn) > room:
+            break
+        kept.append(turn)
+        room -= _size(turn)
+    return kept[::-1]
+
+
+def _fitted(turn: Turn, room: int, cut: Callable[[Message, int], Message]) -> Turn:
+    """Cuts the longest messages to one length: the greatest at which the turn fits, if any does."""
+    if _size(turn) <= room:
+        return turn
+
+    def cut_to(length: int) -> Turn:
+        return tuple(cut(message, length) for message in turn)
+
+    longer = range(_SHORTEST_CUT_BYTES + 1, room)
+    fitting = bisect.bisect(longer, room, key=lambda length: _size(cut_to(length)))
+    return cut_to(_SHORTEST_CUT_BYTES + fitting)
+
+
+def _cut_result(message: Message, length: int) -> Message:
+    if isinstance(message, ToolResult):
+        return replace(message, content=shorten(message.content, length, _CUT_MARKER))
+    return message
+
+
+def _cut_text(message: Message, length: int) -> Message:
+    if isinstance(message, ToolResult):
+        return message
+    if isinstance(message, AssistantMessage):
+        # Providers parse a call's arguments, so a part of them will not do.
+        calls = (
+            replace(call, arguments_json="{}") if _bytes(call.arguments_json) > length else call
+            for call in message.tool_calls
+        )
+        message = replace(message, tool_calls=tuple(calls))
+    return replace(message, text=shorten(message.text, length, _CUT_MARKER))
 
 
 def _without_reasoning(message: Message) -> Message:
@@ -82,4 +127,18 @@ def _without_reasoning(message: Message) -> Message:
 
 
 def _size(turn: Turn) -> int:
-    return len(codec.dumps(turn))
+    size = 0
+    for message in turn:
+        match message:
+            case UserMessage(text):
+                size += _bytes(text)
+            case ToolResult(call_id, content):
+                size += _bytes(call_id, content)
+            case AssistantMessage(text, calls, state):
+                size += _bytes(text, state)
+                size += sum(_bytes(call.id, call.name, call.arguments_json) for call in calls)
+    return size
+
+
+def _bytes(*texts: str) -> int:
+    return _FRAMING_BYTES + sum(len(text.encode()) for text in texts)
