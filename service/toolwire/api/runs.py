@@ -103,9 +103,11 @@ class RunService:
         )
         size, start = wire.page_size(request), wire.page_start(request, r"([0-9]+\.[0-9]+) (\w+)")
         after = (float(start[1]), start[2]) if start else (math.inf, "")
-        found = await self._runs.page(wanted, after, size + 1, caller.principal)
-        entries = ((f"{at!r} {id}", _run_to_wire(run)) for run, (at, id) in found)
-        runs, token = wire.page(entries, size)
+        found, has_more = await self._runs.page(wanted, after, size, caller.principal)
+        entries = [(f"{at!r} {id}", _run_to_wire(run)) for run, (at, id) in found]
+        if has_more:  # A page gets a token only if an entry is left over.
+            entries.append(("", v1.Run()))
+        runs, token = wire.page(entries, len(found))
         return v1.ListRunsResponse(runs=runs, next_page_token=token)
 
     async def cancel_run(self, request: v1.CancelRunRequest, caller: Caller) -> v1.Run:

@@ -117,7 +117,7 @@ class DurableRuns:
 
     async def page(
         self, wanted: RunFilter, after: tuple[float, str], size: int, principal: Principal
-    ) -> list[tuple[RunSummary, tuple[float, str]]]:
+    ) -> tuple[list[tuple[RunSummary, tuple[float, str]]], bool]:
         _check_id("agent", wanted.agent, required=False)
         _check_id("conversation_id", wanted.conversation_id, required=False)
         return await self._read(principal, Store.page, wanted, after, size)

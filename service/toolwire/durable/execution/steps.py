@@ -233,7 +233,7 @@ class _Waits:
             raise Failure(Code.TOOL_CALL_DENIED, message)
         await self._journal.flush()
         await self._until_answered(waiting)
-        if isinstance(outcome := self._answers[call_id].outcome, Failure):
+        if isinstance(outcome := self._answers.pop(call_id).outcome, Failure):
             raise outcome
         return outcome
 

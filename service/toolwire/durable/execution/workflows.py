@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import itertools
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +24,8 @@ T = TypeVar("T")
 # Pending runs resume for as long as this, and the order of a run's steps, stay as they are.
 _VERSION = 1
 _THREADS = 128
+# Each may hold a tool's whole output.
+_STEPS_IN_A_READ = 4
 
 # DBOS allows one instance in a process.
 _carry_out: Callable[[str], Awaitable[None]] | None = None
@@ -120,9 +123,14 @@ class Workflows:
 
     async def require_readable(self, run_id: str) -> None:
         """Raises `Unreadable` unless this release can read every step that was recorded."""
-        for recorded in await _apart(DBOS.list_workflow_steps_async(run_id)):
-            if recorded["output"] is not None:
-                codec.load_all(recorded["output"])
+        for offset in itertools.count(0, _STEPS_IN_A_READ):
+            listing = DBOS.list_workflow_steps_async(run_id, limit=_STEPS_IN_A_READ, offset=offset)
+            steps = await _apart(listing)
+            for recorded in steps:
+                if recorded["output"] is not None:
+                    codec.load_all(recorded["output"])
+            if len(steps) < _STEPS_IN_A_READ:
+                return
 
     async def recover(self, replica_id: str) -> int:
         """Queues a replica's runs for whichever replica comes first. Returns how many."""

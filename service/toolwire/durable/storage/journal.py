@@ -3,8 +3,8 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import sqlalchemy as sa
@@ -15,6 +15,7 @@ from toolwire.agents.events import (
     RunCompleted,
     RunFailed,
     RunStarted,
+    ToolCallCompleted,
     ToolCallFailed,
     ToolCallWaiting,
     TurnStarted,
@@ -47,6 +48,7 @@ class Control:
     """What callers have asked of a run."""
 
     cancel: bool
+    # Each is given once.
     answers: dict[str, Answer]
 
 
@@ -88,10 +90,7 @@ def claim(connection: sa.Connection, run_id: str, epoch: int) -> Claim | int | N
     tried: Counter[str] = Counter()
     if epoch:
         signal(connection, Topic.CONTROL, run_id)
-        query = sa.select(events.c.event_json).where(
-            events.c.run_id == run_id, events.c.kind.not_in(_PASSING)
-        )
-        milestones += map(codec.load_all, connection.scalars(query.order_by(events.c.sequence)))
+        milestones += _milestones(connection, run_id)
         query = sa.select(attempts.c.call_id).where(attempts.c.run_id == run_id)
         tried.update(connection.scalars(query))
     history: tuple[Message, ...] = ()
@@ -106,8 +105,24 @@ def claim(connection: sa.Connection, run_id: str, epoch: int) -> Claim | int | N
         milestones=milestones,
         attempts=tried,
         worked_seconds=run.worked_seconds,
-        control=Control(run.cancel_requested, _answers(connection, run_id) if epoch else {}),
+        control=Control(run.cancel_requested, _answers(connection, run_id, _open_waits(milestones))),
     )
+
+
+def _milestones(connection: sa.Connection, run_id: str) -> Iterator[Event]:
+    """Without their outputs, which a replay takes from the steps, one at a time."""
+    after = 0
+    while rows := log.page(connection, run_id, after, events.c.kind.not_in(_PASSING)):
+        after = rows[-1].sequence
+        for row in rows:
+            event = codec.load_all(row.event_json)
+            yield replace(event, output_json="") if isinstance(event, ToolCallCompleted) else event
+
+
+def _open_waits(milestones: list[Event]) -> set[str]:
+    """The calls that have waited, and not yet ended."""
+    ended = {e.call_id for e in milestones if isinstance(e, ToolCallCompleted | ToolCallFailed)}
+    return {e.call_id for e in milestones if isinstance(e, ToolCallWaiting)} - ended
 
 
 class Journal:
@@ -124,6 +139,7 @@ class Journal:
         self._stopper = stopper
         self._max_conversation_bytes = max_conversation_bytes
         self.waits = {e.call_id: e for e in claim.milestones if isinstance(e, ToolCallWaiting)}
+        self._unanswered = _open_waits(claim.milestones) - claim.control.answers.keys()
         self.attempts = claim.attempts
         self._turns = Counter(e.turn for e in claim.milestones if isinstance(e, TurnStarted))
         self._unwritten = Backlog()
@@ -141,6 +157,7 @@ class Journal:
             event = TurnStarted(event.turn, self._turns[event.turn])
         elif isinstance(event, ToolCallWaiting):
             self.waits[event.call_id] = event
+            self._unanswered.add(event.call_id)
         self._unwritten.add(event, replace_progress=True)
         if self._gathering is None:
             loop = asyncio.get_running_loop()
@@ -187,15 +204,19 @@ class Journal:
         await self.flush(end)
 
     async def control(self) -> Control:
+        unanswered = list(self._unanswered)
+
         def read(connection: sa.Connection) -> Control:
             query = sa.select(runs.c.cancel_requested).where(
                 runs.c.run_id == self._run_id, runs.c.epoch == self._epoch
             )
             if (cancel := connection.scalar(query)) is None:
                 raise Superseded
-            return Control(cancel, _answers(connection, self._run_id) if self.waits else {})
+            return Control(cancel, _answers(connection, self._run_id, unanswered))
 
-        return await persistently(lambda: self._database.read(read))
+        control = await persistently(lambda: self._database.read(read))
+        self._unanswered -= control.answers.keys()
+        return control
 
     def close(self) -> None:
         self._is_closed = True
@@ -250,9 +271,11 @@ class Journal:
         return run
 
 
-def _answers(connection: sa.Connection, run_id: str) -> dict[str, Answer]:
+def _answers(connection: sa.Connection, run_id: str, calls: Collection[str]) -> dict[str, Answer]:
+    if not calls:
+        return {}
     query = sa.select(waits.c.call_id, waits.c.answer_json).where(
-        waits.c.run_id == run_id, waits.c.answer_json.is_not(None)
+        waits.c.run_id == run_id, waits.c.call_id.in_(calls), waits.c.answer_json.is_not(None)
     )
     return {row.call_id: codec.load_all(row.answer_json) for row in connection.execute(query)}
 

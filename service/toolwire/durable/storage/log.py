@@ -1,7 +1,7 @@
 """A run's event log, and the waits in it. Every writer here holds the lock on the run's row."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -18,6 +18,7 @@ Row = sa.Row[*tuple[Any, ...]]
 RUN_COLUMNS = [column for column in runs.c if column is not runs.c.assignment_json]
 
 _PAGE = 64
+_PAGE_BYTES = 1024 * 1024
 
 
 def lock_run(connection: sa.Connection, run_id: str, *conditions: Any) -> Row | None:
@@ -58,11 +59,34 @@ def settle(connection: sa.Connection, run: Row, call_id: str, answer: Answer) ->
 
 def read(connection: sa.Connection, run_id: str, after: int) -> list[RunEvent]:
     """The next few events."""
-    query = sa.select(events.c.sequence, events.c.time_ns, events.c.event_json).where(
-        events.c.run_id == run_id, events.c.sequence > after
-    )
-    rows = connection.execute(query.order_by(events.c.sequence).limit(_PAGE)).all()
     return [
         RunEvent(run_id, row.sequence, row.time_ns, codec.load_known(row.event_json))
-        for row in rows
+        for row in page(connection, run_id, after)
     ]
+
+
+def page(connection: sa.Connection, run_id: str, after: int, *conditions: Any) -> Sequence[Row]:
+    """The rows of the next few events. Their sizes are read first, to bound what is fetched."""
+    query = sa.select(events.c.sequence).order_by(events.c.sequence)
+    query = query.where(events.c.run_id == run_id, events.c.sequence > after, *conditions)
+    sizes = query.add_columns(size_of(connection, events.c.event_json)).limit(_PAGE)
+    with connection.execute(sizes) as rows:
+        count = count_fitting(size for _, size in rows)
+    query = query.add_columns(events.c.time_ns, events.c.event_json).limit(count)
+    return connection.execute(query).all() if count else []
+
+
+def size_of(connection: sa.Connection, column: sa.Column[str]) -> sa.ColumnElement[int]:
+    """Stored JSON is ASCII, so these agree. PostgreSQL knows the second without reading it."""
+    is_sqlite = connection.dialect.name == "sqlite"
+    return sa.func.length(column) if is_sqlite else sa.func.octet_length(column)
+
+
+def count_fitting(sizes: Iterable[int]) -> int:
+    """How many of these make one page. The first does, whatever its size."""
+    count, room = 0, _PAGE_BYTES
+    for size in sizes:
+        if (room := room - size) < 0 and count:
+            break
+        count += 1
+    return count

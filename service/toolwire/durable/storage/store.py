@@ -106,9 +106,11 @@ class Store:
 
     def page(
         self, wanted: RunFilter, after: tuple[float, str], size: int
-    ) -> list[tuple[RunSummary, tuple[float, str]]]:
-        """Each run comes with its position, for the next page to start after."""
-        query = sa.select(*RUN_COLUMNS).where(
+    ) -> tuple[list[tuple[RunSummary, tuple[float, str]]], bool]:
+        """Each run with its position, for the next page to start after, and whether more follow."""
+        pending = sa.select(sa.func.sum(log.size_of(self._connection, waits.c.waiting_json)))
+        pending = pending.where(waits.c.run_id == runs.c.run_id, waits.c.pending)
+        query = sa.select(*RUN_COLUMNS, pending.label("pending_bytes")).where(
             self._readable(), sa.tuple_(runs.c.created_at, runs.c.run_id) < after
         )
         if wanted.state == "waiting":
@@ -123,10 +125,14 @@ class Store:
             scope = waits.c.approval_scope
             mine = scope.in_(self._scopes) | ((scope == "") & self._is_mine)
             query = query.where(_has_wait(waits.c.pending & mine))
-        query = query.order_by(runs.c.created_at.desc(), runs.c.run_id.desc()).limit(size)
-        rows = self._connection.execute(query).all()
+        query = query.order_by(runs.c.created_at.desc(), runs.c.run_id.desc()).limit(size + 1)
+        found = self._connection.execute(query).all()
+        # A waiting call comes with its arguments, which may be large.
+        sizes = (row.pending_bytes or 0 for row in found[:size])
+        rows = found[: log.count_fitting(sizes)]
         positions = [(row.created_at, row.run_id) for row in rows]
-        return list(zip(_describe(self._connection, rows), positions, strict=True))
+        described = _describe(self._connection, rows)
+        return list(zip(described, positions, strict=True)), len(found) > len(rows)
 
     def request_cancel(self, run_id: str) -> None:
         run = self._lock(run_id)
