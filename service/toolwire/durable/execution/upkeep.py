@@ -1,6 +1,7 @@
 """What every replica does again and again: keep its lease, take over, poll and purge."""
 
 import asyncio
+import math
 import sys
 import time
 from collections.abc import Awaitable, Callable
@@ -20,7 +21,8 @@ _IDS_IN_A_QUERY = 500
 class ReplicaLease:
     """Each replica raises a counter. One whose counter stands still for its lease is gone.
 
-    No clocks are compared, and time in which this replica could not look does not count.
+    No clocks are compared, and time in which this replica could not look, or could not raise its
+    own counter, does not count: a database that is full can still be read.
     """
 
     def __init__(self, database: Database, app: str, replica_id: str, seconds: float) -> None:
@@ -32,7 +34,7 @@ class ReplicaLease:
         self._is_me = replicas.c.replica_id == replica_id
         # For each other replica: its last beat, and when that was first seen.
         self._seen: dict[str, tuple[int, float]] = {}
-        self._looked = 0.0
+        self._looked = self._renewed = -math.inf
         self._files = ExitStack()
 
     async def acquire(self) -> None:
@@ -48,7 +50,12 @@ class ReplicaLease:
                 row = {"replica_id": self._id, "app": self._app, "lease": self._seconds}
                 connection.execute(replicas.insert().values(**row, beat=time.time_ns()))
 
-        await self._database.write(beat, urgent=True)
+        try:
+            await self._database.write(beat, urgent=True)
+        except Failure:
+            self._renewed = -math.inf
+            raise
+        self._renewed = time.monotonic()
 
     async def release(self) -> None:
         def void(connection: sa.Connection) -> None:
@@ -65,7 +72,7 @@ class ReplicaLease:
         query = sa.select(replicas).where(replicas.c.app == self._app, ~self._is_me)
         others = await self._database.read(lambda connection: connection.execute(query).all())
         now = time.monotonic()
-        seen = self._seen if now - self._looked < 3 * self.interval else {}
+        seen = self._seen if now - min(self._looked, self._renewed) < 3 * self.interval else {}
         self._seen, self._looked = {}, now
         for other in others:
             beat, since = seen.get(other.replica_id, (None, now))

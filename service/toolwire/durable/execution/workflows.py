@@ -13,6 +13,7 @@ from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID
 from dbos import error as dbos_errors
 
 from toolwire.agents.run import Interrupted
+from toolwire.durable.execution.outages import OutageGate
 from toolwire.durable.storage import codec
 from toolwire.durable.storage.database import OUTAGES, PATIENCE_SECONDS, Database, unavailable
 from toolwire.durable.storage.journal import Superseded
@@ -39,7 +40,7 @@ async def _workflow(run_id: str) -> None:
 
 
 class Stalled(Interrupted):
-    """A step could not be recorded, as on a full disk."""
+    """A step could not be recorded, for a reason other than an outage."""
 
 
 async def step(name: str, body: Callable[[], Awaitable[T]]) -> T:
@@ -61,7 +62,9 @@ class Workflows:
     """A workflow whose task is cancelled stays pending, until `recover` or `hand_over`."""
 
     def __init__(self, database: Database, app: str, replica_id: str) -> None:
-        self._engine = database.new_engine()
+        # DBOS would pause longer after each wait for a connection that timed out.
+        self._engine = database.new_engine(pool_timeout=None)
+        self._outages = OutageGate(database)
         self._cause = database.cause
         self._app = app
         self._replica_id = replica_id
@@ -95,9 +98,11 @@ class Workflows:
             DBOS.destroy()
             _carry_out = None
             raise StartupError(f"DBOS cannot use the database: {self._cause(error)}") from None
+        self._outages.guard(self._engine)
 
     async def close(self) -> None:
         global _carry_out
+        self._outages.close()
         # DBOS has put its own threads in place of the loop's, and is about to end them.
         loop = asyncio.get_running_loop()
         with ThreadPoolExecutor(1) as thread:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from enum import StrEnum
+from operator import methodcaller
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -25,6 +26,7 @@ PATIENCE_SECONDS = 10
 _POSTGRES_CONNECTIONS = 8
 OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError, TimeoutError)
 _CHANNEL = "toolwire"
+_PROBE_BYTES = 256 * 1024
 
 
 class Topic(StrEnum):
@@ -158,8 +160,8 @@ class Database:
         self.signals = Signals(None if self.is_sqlite else self.new_engine())
         self._is_out = False
 
-    def new_engine(self) -> sa.Engine:
-        options: dict[str, Any] = {"pool_size": self._size, "hide_parameters": True}
+    def new_engine(self, **options: Any) -> sa.Engine:
+        options |= {"pool_size": self._size, "hide_parameters": True}
         if self.is_sqlite:
             engine = sa.create_engine(self.url, max_overflow=1, **options)
             sa.event.listen(engine, "connect", _prepare_sqlite)
@@ -209,6 +211,17 @@ class Database:
     async def execute(self, statement: sa.Executable) -> None:
         await self.write(lambda connection: connection.execute(statement).close())
 
+    def takes_writes(self) -> bool:
+        """Blocks. The write is a large one, since a full database may still change a row."""
+        insert = tables.probes.insert().values(filler=os.urandom(_PROBE_BYTES))
+        try:
+            for statement in (insert, tables.probes.delete()):
+                self._transact(methodcaller("execute", statement))
+        except (sa.exc.DBAPIError, *OUTAGES) as error:
+            # Any other fault is no reason to keep a write from being tried.
+            return not (isinstance(error, OUTAGES) or _may_pass(error))
+        return True
+
     def _transact(self, transaction: Transaction[T]) -> T:
         def once() -> T:
             with self._engine.connect() as connection, self.signals.sending(connection):
@@ -247,7 +260,7 @@ class Database:
 
 
 def _may_pass(error: sa.exc.DBAPIError) -> bool:
-    # 25006: the server has become a standby, as during a failover.
+    # 25006: the server is read-only, as during a failover, or as hosts make one that is full.
     return error.connection_invalidated or getattr(error.orig, "sqlstate", "") == "25006"
 
 

@@ -116,16 +116,20 @@ replicas = sa.Table(
     _column("lease", sa.Double),
 )
 
+# Empty, but for the moment in which a replica finds out whether the database has room again.
+probes = sa.Table("toolwire_probes", metadata, _column("filler", sa.LargeBinary))
+
 
 def create(connection: sa.Connection) -> None:
-    """Makes the tables in a new database, and refuses one that a later format has changed."""
+    """Makes the tables that are missing, and refuses a database that a later format changed."""
     if connection.dialect.name == "postgresql":
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_CREATION_LOCK)))
     if not sa.inspect(connection).has_table(format_version.name):
-        metadata.create_all(connection)
+        format_version.create(connection)
         connection.execute(format_version.insert().values(version=VERSION))
     if (found := connection.scalar(sa.select(format_version))) != VERSION:
         raise StartupError(
             f"The database is in format {found}, and this Toolwire reads format {VERSION}. "
             "Upgrade Toolwire."
         )
+    metadata.create_all(connection)
