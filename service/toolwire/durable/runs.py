@@ -4,13 +4,15 @@ import asyncio
 import hashlib
 import re
 from collections.abc import AsyncGenerator, Callable, Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack
 from dataclasses import replace
 from typing import Any, TypeVar, TypeVarTuple
+from weakref import WeakValueDictionary
 
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 from pydantic import TypeAdapter
 
+from toolwire.access.capacity import party_of
 from toolwire.access.identity import Principal
 from toolwire.agents.events import RunEvent
 from toolwire.agents.runner import Runner
@@ -53,6 +55,7 @@ class DurableRuns:
         self._runner = runner
         self._database = Database(parse_url(url), runner.settings.replica_lease)
         self._replica = Replica(app, runner, self._database)
+        self._starts = WeakValueDictionary[object, asyncio.Lock]()
 
     async def open(self, stack: AsyncExitStack) -> None:
         """Joins the other replicas, until the stack unwinds."""
@@ -70,26 +73,32 @@ class DurableRuns:
 
     async def start(self, request: RunRequest, principal: Principal) -> RunSummary:
         _check_id("conversation_id", request.conversation_id, required=False)
-        _check_id("request_id", id := request.request_id, required=False)
-        fingerprint, trace_id = _fingerprint(request), current_trace_id()
+        _check_id("request_id", request.request_id, required=False)
+        # A repeat waits for the first, which may hold the last place and not be stored yet.
+        key = principal.tenant, principal.subject, request.request_id or object()
+        async with self._starts.setdefault(key, asyncio.Lock()):
+            return await self._start(request, principal)
+
+    async def _start(self, request: RunRequest, principal: Principal) -> RunSummary:
+        id, fingerprint, trace_id = request.request_id, _fingerprint(request), current_trace_id()
         try:
             assignment = self._admit(request, principal)
+            place = self._replica.capacity.take(party_of(principal))
         except Failure:
             # A retry gets its run, even where a new one would now be refused.
             if id and (run := await self._read(principal, Store.repeated, id, fingerprint)):
                 return run
             raise
-        run = await self._write(principal, Store.create, assignment, fingerprint, trace_id)
-        if run.last_sequence == 1 and not self._replica.is_leaving:
-            self._replica.start(run.run_id)
+        with ExitStack() as unused:
+            unused.callback(place.release)
+            run = await self._write(principal, Store.create, assignment, fingerprint, trace_id)
+            if run.last_sequence == 1 and self._replica.start(run.run_id, place):
+                unused.pop_all()
         return run
 
     def _admit(self, request: RunRequest, principal: Principal) -> Assignment:
         agent = self._runner.admit(request.agent, request.input, request.limits, principal)
         _check_request(request, self._runner.invoker.tools)
-        if self._replica.load >= (limit := self._runner.settings.max_durable_runs):
-            message = f"The server is at its limit of {limit} durable runs."
-            raise Failure(Code.OVERLOADED, message, reason="TOO_MANY_RUNS", retry_after=1)
         trace: dict[str, str] = {}
         TraceContextTextMapPropagator().inject(trace)
         request = replace(request, agent=agent.name, limits=agent.limits.lowered_to(request.limits))

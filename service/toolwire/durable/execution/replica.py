@@ -11,6 +11,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from toolwire.access.capacity import Capacity, Share, party_of
 from toolwire.agents.runner import Runner
 from toolwire.durable.execution.steps import Execution
 from toolwire.durable.execution.upkeep import Poller, ReplicaLease, purge, repeat, start_stragglers
@@ -23,6 +24,7 @@ from toolwire.errors import Failure
 from toolwire.telemetry.logs import logger
 from toolwire.tooling.call import new_id
 
+_ARRIVAL_SECONDS = 2
 _POLL_SECONDS = 1
 _PURGE_SECONDS = 60
 _UNWIND_SECONDS = 2
@@ -39,6 +41,10 @@ class Replica:
         # Each workflow's task, with its execution once the run is claimed.
         self._tasks: dict[asyncio.Task[None], Execution | None] = {}
         self._held: Counter[str] = Counter()
+        limit = runner.settings.max_durable_runs
+        message = f"The server is at its limit of {limit} durable runs."
+        self.capacity = Capacity(limit, message, "TOO_MANY_RUNS")
+        self._places: dict[str, Share] = {}
         self._dropped: set[str] = set()
         self._starting: set[asyncio.Task[None]] = set()
         self._chores: set[asyncio.Task[None]] = set()
@@ -66,17 +72,25 @@ class Replica:
                 _spawn(chore, self._chores)
             self._stack = stack.pop_all()
 
-    @property
-    def load(self) -> int:
-        return len(self._tasks) + len(self._starting)
+    def start(self, run_id: str, place: Share) -> bool:
+        """Starts the run in this place. False if it has one already, or the replica is leaving."""
+        if self.is_leaving or run_id in self._places:
+            return False
 
-    def start(self, run_id: str) -> None:
         async def start() -> None:
             # If this fails, the run is stored all the same, and is started as a straggler.
             with suppress(Failure):
                 await self.workflows.start(run_id)
+            # The workflow does not come here if another replica has started it.
+            asyncio.get_running_loop().call_later(_ARRIVAL_SECONDS, self._free_place, run_id)
 
+        self._places[run_id] = place
         _spawn(start(), self._starting)
+        return True
+
+    def _free_place(self, run_id: str) -> None:
+        if run_id not in self._held and run_id in self._places:
+            self._places.pop(run_id).release()
 
     async def leave(self) -> None:
         """Gives up every run. One that is in a tool gets the shutdown grace to come out of it."""
@@ -114,11 +128,15 @@ class Replica:
             self._held[run_id] -= 1
             if not self._held[run_id]:
                 del self._held[run_id]
+                self._free_place(run_id)
 
     async def _try_to_end(self, run_id: str, task: "asyncio.Task[None]") -> bool:
         try:
             with self._database.signals.subscribe(Topic.CONTROL, run_id) as control:
                 if claim := await self._claim(run_id):
+                    if run_id not in self._places:
+                        party = party_of(claim.assignment.principal)
+                        self._places[run_id] = self.capacity.add(party)
                     execution = Execution(self._runner, self._database, claim, task)
                     self._tasks[task] = execution
                     await execution.run(control)
