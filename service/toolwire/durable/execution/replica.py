@@ -13,6 +13,7 @@ import sqlalchemy as sa
 
 from toolwire.access.capacity import Capacity, Share, party_of
 from toolwire.agents.runner import Runner
+from toolwire.durable.execution.probation import Probation
 from toolwire.durable.execution.steps import Execution
 from toolwire.durable.execution.upkeep import Poller, ReplicaLease, purge, repeat, start_stragglers
 from toolwire.durable.execution.workflows import Stalled, Workflows
@@ -35,9 +36,10 @@ class Replica:
         self._app = app
         self._runner = runner
         self._database = database
-        replica_id = new_id("replica")
+        self._id = replica_id = new_id("replica")
         self.workflows = Workflows(database, app, replica_id)
         self._lease = ReplicaLease(database, app, replica_id, runner.settings.replica_lease)
+        self._probation = Probation(database, replica_id)
         # Each workflow's task, with its execution once the run is claimed.
         self._tasks: dict[asyncio.Task[None], Execution | None] = {}
         self._held: Counter[str] = Counter()
@@ -101,6 +103,8 @@ class Replica:
     async def _let_tools_end(self, deadline: float) -> None:
         for task, execution in self._tasks.items():
             execution.leave() if execution else task.cancel()
+        with suppress(Failure):
+            await self._probation.clear_all()
         while (self._tasks or self._starting) and time.monotonic() < deadline:
             await asyncio.wait([*self._tasks, *self._starting], timeout=0.1)
             # The other runs do not wait for a slow tool. This replica may draw them again from
@@ -124,6 +128,7 @@ class Replica:
                 self._left.add(run_id)
             raise
         finally:
+            self._probation.release(task)
             del self._tasks[task]
             self._held[run_id] -= 1
             if not self._held[run_id]:
@@ -131,13 +136,16 @@ class Replica:
                 self._free_place(run_id)
 
     async def _try_to_end(self, run_id: str, task: "asyncio.Task[None]") -> bool:
+        def on_progress() -> None:
+            _spawn(self._probation.clear(run_id, task), self._chores)
+
         try:
             with self._database.signals.subscribe(Topic.CONTROL, run_id) as control:
-                if claim := await self._claim(run_id):
+                if claim := await self._claim(run_id, task):
                     if run_id not in self._places:
                         party = party_of(claim.assignment.principal)
                         self._places[run_id] = self.capacity.add(party)
-                    execution = Execution(self._runner, self._database, claim, task)
+                    execution = Execution(self._runner, self._database, claim, task, on_progress)
                     self._tasks[task] = execution
                     await execution.run(control)
             return True
@@ -149,21 +157,23 @@ class Replica:
             logger.warning("Run %s holds %s, and is left for a newer Toolwire.", run_id, what)
         except* (Stalled, Exception):
             logger.exception("Run %s cannot be stored, and will be tried again.", run_id)
+            await self._probation.clear(run_id, task)
         return False
 
-    async def _claim(self, run_id: str) -> Claim | None:
+    async def _claim(self, run_id: str, task: "asyncio.Task[None]") -> Claim | None:
         """None if the run has ended."""
         database, epoch = self._database, 0
         while True:
             found = await persistently(
-                lambda: database.write(lambda c: journal.claim(c, run_id, epoch))  # noqa: B023
+                lambda: database.write(lambda c: journal.claim(c, run_id, epoch, self._id))  # noqa: B023
             )
             if not isinstance(found, int):
                 return found
+            await persistently(lambda: self.workflows.require_readable(run_id))
+            await self._probation.admit(run_id, task)
             # A replica that froze just before this point must not take the run back.
             if not await persistently(lambda: self.workflows.mine([run_id])):
                 raise Superseded
-            await persistently(lambda: self.workflows.require_readable(run_id))
             epoch = found
 
     async def _adopt(self) -> None:

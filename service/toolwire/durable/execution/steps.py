@@ -24,6 +24,7 @@ from toolwire.agents.loop import drive
 from toolwire.agents.model_call import ModelTurn
 from toolwire.agents.run import Run, Stopper
 from toolwire.agents.runner import Runner
+from toolwire.durable.execution.probation import MAX_TRIES
 from toolwire.durable.execution.workflows import step
 from toolwire.durable.storage.codec import Unreadable
 from toolwire.durable.storage.database import Database
@@ -33,6 +34,7 @@ from toolwire.errors import Code, Failure, Violation
 from toolwire.models import Usage
 from toolwire.schema import json_text
 from toolwire.schema.shapes import Schema
+from toolwire.telemetry.logs import logger
 from toolwire.telemetry.spans import current_tenant
 from toolwire.tooling.call import ActiveCall, Call, Caller, Next, Oversight, Result
 from toolwire.tooling.definition import ToolDefinition, ToolOptions, name_key
@@ -50,19 +52,27 @@ class Execution(Oversight):
     _run: Run
 
     def __init__(
-        self, runner: Runner, database: Database, claim: Claim, task: "asyncio.Task[None]"
+        self,
+        runner: Runner,
+        database: Database,
+        claim: Claim,
+        task: "asyncio.Task[None]",
+        on_progress: Callable[[], None],
     ) -> None:
+        """`on_progress` is called when a tool has returned, or the run has only waits left."""
         self._runner = runner
         self._claim = claim
         self._task = task
+        self._on_progress = on_progress
         self._request = claim.assignment.request
         self._caller = Caller(principal=claim.assignment.principal)
         self._stopper = Stopper(self._caller, self._request.limits.timeout, claim.worked_seconds)
         self._journal = Journal(
             database, claim, self._stopper, runner.settings.max_conversation_bytes
         )
-        self._waits = _Waits(self._journal, runner.settings.wait_timeout)
+        self._waits = _Waits(self._journal, runner.settings.wait_timeout, self._notice_idleness)
         self._call_numbers = itertools.count(1)
+        self._open_calls = 0
         self._calls_in_flight: set[str] = set()
         self._is_leaving = False
 
@@ -76,6 +86,7 @@ class Execution(Oversight):
         listening = asyncio.create_task(self._listen(control_changed))
         events = Reporter(self._journal, self._claim.milestones)
         try:
+            self._give_up_if_fatal()
             self._run = self._new_run(events)
         except Failure as failure:
             await events.end(RunFailed(failure, Usage(), ()))
@@ -91,6 +102,23 @@ class Execution(Oversight):
         self._is_leaving = True
         if not self._calls_in_flight:
             self._task.cancel()
+
+    def _give_up_if_fatal(self) -> None:
+        """Stops the run, which then replays its transcript. Raises if even that has been fatal."""
+        if self._claim.tries > MAX_TRIES:
+            message = (
+                f"A server died or hung each of the last {MAX_TRIES} times that it took this run "
+                "up, so the run was ended. Look at its last events for the cause."
+            )
+            logger.error("Run %s keeps taking its server down, and is ended.", self._claim.run_id)
+            failure = Failure(Code.INTERNAL, message, reason="RUN_CRASHES_SERVER")
+            if self._claim.tries > MAX_TRIES + 1:
+                raise failure
+            self._stopper.stop(failure)
+
+    def _notice_idleness(self) -> None:
+        if 0 < self._waits.unanswered == self._open_calls:
+            self._on_progress()
 
     def _new_run(self, events: Reporter) -> Run:
         """Raises `Failure` if a deployment has taken the agent away."""
@@ -157,12 +185,17 @@ class Execution(Oversight):
             outcome = await self._stopper.outcome_of(lambda: self._runner.invoker.invoke(overseen))
             return outcome if isinstance(outcome, Failure) else outcome.json, share.spent
 
+        self._open_calls += 1
         try:
             outcome, spending = await step("tool", make_call)
+            if call.call_id in self._calls_in_flight:
+                self._on_progress()
         finally:
+            self._open_calls -= 1
             self._calls_in_flight.discard(call.call_id)
             if self._is_leaving:
                 self.leave()
+        self._notice_idleness()
         if is_replay:
             self._run.budget.add(spending)
         return outcome if isinstance(outcome, Failure) else Result(outcome)
@@ -194,11 +227,16 @@ class Execution(Oversight):
 
 
 class _Waits:
-    def __init__(self, journal: Journal, timeout: float) -> None:
+    def __init__(self, journal: Journal, timeout: float, on_wait: Callable[[], None]) -> None:
         self._journal = journal
         self._timeout = timeout
+        self._on_wait = on_wait
         self._answers: dict[str, Answer] = {}
         self._answered: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
+
+    @property
+    def unanswered(self) -> int:
+        return sum(not answered.is_set() for answered in self._answered.values())
 
     def hear(self, answers: Mapping[str, Answer]) -> None:
         self._answers |= answers
@@ -239,6 +277,7 @@ class _Waits:
 
     async def _until_answered(self, waiting: ToolCallWaiting) -> None:
         answered = self._answered[waiting.call_id]
+        self._on_wait()
         with suppress(TimeoutError):
             async with asyncio.timeout((waiting.expire_time - datetime.now(UTC)).total_seconds()):
                 await answered.wait()

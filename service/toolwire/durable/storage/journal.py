@@ -25,7 +25,7 @@ from toolwire.durable.storage import codec, conversations, log
 from toolwire.durable.storage.database import Database, Topic, signal
 from toolwire.durable.storage.log import Row
 from toolwire.durable.storage.records import Answer, Assignment
-from toolwire.durable.storage.tables import attempts, events, runs, waits
+from toolwire.durable.storage.tables import attempts, events, recoveries, runs, waits
 from toolwire.errors import Code, Failure
 from toolwire.models import Message
 
@@ -58,6 +58,8 @@ class Claim:
 
     run_id: str
     epoch: int
+    # How many replicas in a row have taken it up and got nowhere, counting this one.
+    tries: int
     assignment: Assignment
     history: tuple[Message, ...]
     milestones: list[Event]
@@ -77,7 +79,9 @@ async def persistently(operation: Callable[[], Awaitable[T]]) -> T:
         await asyncio.sleep(_RETRY_SECONDS)
 
 
-def claim(connection: sa.Connection, run_id: str, epoch: int) -> Claim | int | None:
+def claim(
+    connection: sa.Connection, run_id: str, epoch: int, replica_id: str
+) -> Claim | int | None:
     """Takes the run up if its epoch is this one, else returns its epoch. None if it has ended.
 
     `Unreadable` rolls the transaction back, so such a run is left as it was.
@@ -100,13 +104,27 @@ def claim(connection: sa.Connection, run_id: str, epoch: int) -> Claim | int | N
     return Claim(
         run_id=run_id,
         epoch=epoch + 1,
+        tries=_count_try(connection, run_id, replica_id) if epoch else 0,
         assignment=codec.load_all(connection.execute(query).scalar_one()),
         history=history,
         milestones=milestones,
         attempts=tried,
         worked_seconds=run.worked_seconds,
-        control=Control(run.cancel_requested, _answers(connection, run_id, _open_waits(milestones))),
+        control=Control(
+            run.cancel_requested, _answers(connection, run_id, _open_waits(milestones))
+        ),
     )
+
+
+def _count_try(connection: sa.Connection, run_id: str, replica_id: str) -> int:
+    last = connection.execute(sa.select(recoveries).filter_by(run_id=run_id)).first()
+    # A replica that takes a run up twice has not died of it.
+    tries: int = last.tries + (last.replica_id != replica_id) if last else 1
+    connection.execute(recoveries.delete().filter_by(run_id=run_id))
+    connection.execute(
+        recoveries.insert().values(run_id=run_id, tries=tries, replica_id=replica_id)
+    )
+    return tries
 
 
 def _milestones(connection: sa.Connection, run_id: str) -> Iterator[Event]:

@@ -80,6 +80,16 @@ attempts = sa.Table(
     _column("attempt", sa.Integer, primary_key=True, autoincrement=False),
 )
 
+# A run has a row from when it is taken up again until it gets somewhere. See `Probation`.
+recoveries = sa.Table(
+    "toolwire_recoveries",
+    metadata,
+    _part_of_run(),
+    # How many replicas in a row have taken it up, and the last of them.
+    _column("tries", sa.Integer),
+    _column("replica_id", sa.Text),
+)
+
 waits = sa.Table(
     "toolwire_waits",
     metadata,
