@@ -22,7 +22,7 @@ from toolwire.agents.budget import Budget, Limits, Spending
 from toolwire.agents.events import Reporter, RunCompleted, RunFailed, ToolCallWaiting, WaitKind
 from toolwire.agents.loop import drive
 from toolwire.agents.model_call import ModelTurn
-from toolwire.agents.run import Run, Stopper
+from toolwire.agents.run import Interrupted, Run, Stopper
 from toolwire.agents.runner import Runner
 from toolwire.durable.execution.probation import MAX_TRIES
 from toolwire.durable.execution.workflows import step
@@ -41,6 +41,10 @@ from toolwire.tooling.definition import ToolDefinition, ToolOptions, name_key
 
 # A call that takes its server down with it must not do so for ever.
 _MAX_ATTEMPTS = 3
+
+
+class Postponed(Interrupted):
+    """The replica is leaving, so the call is left for the next execution to begin."""
 
 
 class Execution(Oversight):
@@ -74,6 +78,10 @@ class Execution(Oversight):
         self._call_numbers = itertools.count(1)
         self._open_calls = 0
         self._calls_in_flight: set[str] = set()
+        # The calls that are claimed, or may be, and have not begun.
+        self._unbegun: set[str] = set()
+        # The calls that have returned, each with an event that is set once its result is recorded.
+        self._returned: dict[str, asyncio.Event] = {}
         self._is_leaving = False
 
     async def run(self, control_changed: asyncio.Event) -> None:
@@ -96,6 +104,8 @@ class Execution(Oversight):
             listening.cancel()
             self._journal.close()
             context.detach(token)
+            if self._unbegun:
+                await self._journal.withdraw_attempts(self._unbegun)
 
     def leave(self) -> None:
         """Gives the run up as soon as that interrupts no tool."""
@@ -182,13 +192,14 @@ class Execution(Oversight):
             # What an inner agent spends is recorded with the step, for a replay to count it too.
             share = Budget(Limits(), self._run.budget)
             overseen = replace(call, run=replace(self._run, budget=share), oversight=self)
-            outcome = await self._stopper.outcome_of(lambda: self._runner.invoker.invoke(overseen))
+            outcome = await self._stopper.outcome_of(lambda: self._invoke(overseen))
             return outcome if isinstance(outcome, Failure) else outcome.json, share.spent
 
         self._open_calls += 1
         try:
             outcome, spending = await step("tool", make_call)
-            if call.call_id in self._calls_in_flight:
+            if recorded := self._returned.pop(call.call_id, None):
+                recorded.set()
                 self._on_progress()
         finally:
             self._open_calls -= 1
@@ -199,6 +210,13 @@ class Execution(Oversight):
         if is_replay:
             self._run.budget.add(spending)
         return outcome if isinstance(outcome, Failure) else Result(outcome)
+
+    async def _invoke(self, call: Call) -> Result:
+        try:
+            return await self._runner.invoker.invoke(call)
+        except Postponed:
+            # It waits to be cancelled out here, where it holds no place and no thread.
+            return await asyncio.Future[Result]()
 
     # The oversight of its calls.
 
@@ -215,15 +233,29 @@ class Execution(Oversight):
         # A wait that has begun stands, even if a deployment has since dropped the rule.
         if call.request.call_id in self._journal.waits or call.needs_approval():
             await self._waits.answer_to(call, "WAIT_KIND_APPROVAL")
+        # The invoker is about to check the caller's deadline, which a wait has left behind.
+        with self._stopper.on_the_clock():
+            pass
         return await call_next(call)
 
     async def start(self, call: ActiveCall, call_next: Next) -> Result:
+        call_id = call.request.call_id
+        # A replica that has lost the run learns so as it records a result. It must not have
+        # begun the next call by then.
+        for recorded in list(self._returned.values()):
+            await recorded.wait()
+        if not self._is_leaving:
+            self._unbegun.add(call_id)
+            await self._journal.note_attempt(call_id)
         if self._is_leaving:
-            await asyncio.Event().wait()  # The call is left for the next execution to begin.
-        self._calls_in_flight.add(call.request.call_id)
-        await self._journal.note_attempt(call.request.call_id)
-        with self._stopper.on_the_clock():
-            return await call_next(call)
+            raise Postponed
+        self._unbegun.remove(call_id)
+        self._calls_in_flight.add(call_id)
+        try:
+            with self._stopper.on_the_clock():
+                return await call_next(call)
+        finally:
+            self._returned[call_id] = asyncio.Event()
 
 
 class _Waits:

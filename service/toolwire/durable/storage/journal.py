@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -196,6 +197,22 @@ class Journal:
             connection.execute(attempts.insert(), row)
 
         await self.flush(insert)
+
+    async def withdraw_attempts(self, call_ids: Collection[str]) -> None:
+        """Takes back the last attempt of each call, if the run is still this execution's.
+
+        It follows `close`, and keeps a write that is still on its way from taking effect.
+        """
+
+        def withdraw(connection: sa.Connection) -> None:
+            self._lock(connection)
+            log.change_run(connection, self._run_id, writes=self._writes)
+            for call_id in call_ids:
+                last = {"call_id": call_id, "attempt": self.attempts[call_id]}
+                connection.execute(attempts.delete().filter_by(run_id=self._run_id, **last))
+
+        with suppress(Superseded):
+            await persistently(lambda: self._database.write(withdraw))
 
     async def expire(self, call_id: str, answer: Answer) -> None:
         def settle(connection: sa.Connection) -> None:
