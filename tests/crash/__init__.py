@@ -11,5 +11,6 @@
     report.py    What is printed and kept.
     __main__.py  The command line, and one round on each database.
 
-It knows Toolwire only by its command line, its settings and its public names.
+It knows Toolwire only by its command line, its settings and its public names, and by the table in
+which it claims calls.
 """

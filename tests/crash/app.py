@@ -3,7 +3,10 @@
 import asyncio
 import json
 import os
+import time
 from pathlib import Path
+
+import sqlalchemy as sa
 
 from tests.crash.ledger import Ledger
 from tests.crash.plans import Plan, answer
@@ -19,6 +22,13 @@ from toolwire.models import (
 )
 
 ledger = Ledger(Path(os.environ["CRASH_LEDGER"]))
+
+
+@sa.event.listens_for(sa.Engine, "after_execute")
+def note_claim(connection, statement, rows, row, options, result):
+    """Nothing public says when a call is claimed. Unless this does, no claim is excused."""
+    if isinstance(statement, sa.Insert) and statement.table.name == "toolwire_attempts":
+        ledger.add("claim", call_id=row["call_id"], time=time.time())
 
 
 class PlanFollower(Model):
@@ -68,6 +78,7 @@ tools = [
     charge,
     make_tool("look", read_only=True),
     make_tool("label", idempotent=True),
+    make_tool("press", max_concurrency=1),
     make_tool("refund", requires_approval=True),
     Agent("delegate", "Follow the plan.", PlanFollower(), [charge]).as_tool(),
 ]

@@ -1,6 +1,7 @@
 """What must hold of a history. Each check yields one sentence for each thing that is wrong."""
 
 import json
+import math
 from collections import Counter, defaultdict
 
 from tests.crash.cluster import LEASE
@@ -12,6 +13,8 @@ from toolwire_client import v1
 MAX_ATTEMPTS = 3
 # A takeover that a fault sets off can still cut a call this long after the repair.
 AFTERMATH_SECONDS = LEASE + 5
+# The most that may pass between a call's claim and its first line, on a busy machine.
+MOMENT_SECONDS = 0.5
 # The events that one call may have, in order, leaving out its progress.
 CALL_STORIES = [
     ["started", "completed"],
@@ -131,6 +134,8 @@ def wrong_answers(history):
             allowed = {REFUSALS.get(call.reply, call.result)}
             if cancelled:
                 allowed.add("RunCancelled")
+            if call.tool == "press" and not times_run[call.order]:
+                allowed.add("Overloaded")  # Another run had the tool.
             if _may_be_unknown(call, times_run[call.order], history.faults, start, end):
                 allowed.add("ToolOutcomeUnknown")
             if outcome not in allowed:
@@ -147,13 +152,34 @@ def _may_be_unknown(call, times_run, faults, start, end):
     began, ended = (event.time.ToNanoseconds() / 1e9 for event in (start, end))
 
     def overlapping(aftermath):
-        return sum(f.began <= ended and began <= f.repaired + aftermath for f in faults)
+        cutting = (fault for fault in faults if fault.hit_server)
+        return sum(f.began <= ended and began <= f.repaired + aftermath for f in cutting)
 
     if call.tool in REPEATABLE:
         # A fault can use up an attempt before the tool begins, which the ledger does not show.
         return max(times_run, overlapping(0)) >= MAX_ATTEMPTS
     runs_on_server = call.reply in ("", "approve")
     return runs_on_server and overlapping(AFTERMATH_SECONDS) > 0
+
+
+def early_claims(history):
+    for name, seconds in unknown_but_never_begun(history):
+        if seconds > MOMENT_SECONDS:
+            yield f"{name} never began, yet is unknown. No fault came as it was claimed."
+
+
+def unknown_but_never_begun(history):
+    """Yields each such call's name, and the seconds between its claim and the nearest fault."""
+    # An inner agent begins with its model, whose plan is named for the order.
+    begun = {e["order"] for e in history.ledger if e["kind"] == "effect"}
+    begun |= {e["plan"] for e in history.ledger if e["kind"] == "model"}
+    claims = {e["call_id"]: e["time"] for e in history.ledger if e["kind"] == "claim"}
+    for run in history.runs:
+        for call, start, end in _closed_calls(run):
+            if call and call.order not in begun and _outcome_of(end) == "ToolOutcomeUnknown":
+                claimed = claims.get(start.tool_call_started.call_id, math.inf)
+                gaps = (abs(fault.began - claimed) for fault in history.faults)
+                yield f"{run}: {call.tool} {call.order}", min(gaps, default=math.inf)
 
 
 def _faults_of_answer(run, outcomes):
@@ -204,6 +230,7 @@ CHECKS = {
     "repeated, forbidden or missing effects": effect_faults,
     "repeated starts": repeated_starts,
     "wrong answers": wrong_answers,
+    "calls given up before they began": early_claims,
     "wrong conversations": conversation_faults,
     "other errors": other_errors,
 }

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 
+import psycopg
+
 from tests.crash.cluster import LEASE
 from tests.crash.history import Fault
 
@@ -52,6 +54,20 @@ async def postgres_crashed(cluster, _):
 
 
 @asynccontextmanager
+async def postgres_read_only(cluster, _):
+    """It answers reads and refuses writes, as a hosted database does when its disk is full."""
+    await asyncio.to_thread(set_read_only, cluster.postgres, True)
+    yield
+    await asyncio.to_thread(set_read_only, cluster.postgres, False)
+
+
+def set_read_only(postgres, value):
+    with psycopg.connect(postgres.url(), autocommit=True) as connection:
+        connection.execute(f"ALTER SYSTEM SET default_transaction_read_only = {value}")
+        connection.execute("SELECT pg_reload_conf()")
+
+
+@asynccontextmanager
 async def sqlite_locked(cluster, _):
     """SQLite has no server to stop. Its outage is another program that holds the write lock."""
     with closing(sqlite3.connect(cluster.sqlite_file, 60, check_same_thread=False)) as connection:
@@ -77,6 +93,7 @@ SERVER_FAULTS = [
 POSTGRES_FAULTS = [
     Kind("fast database stop", postgres_stopped, (0, LEASE + 1)),
     Kind("immediate database stop", postgres_crashed, (0, LEASE + 1)),
+    Kind("read-only database", postgres_read_only, (0.2, LEASE + 2)),
 ]
 SQLITE_FAULTS = [
     Kind("short write lock", sqlite_locked, (0.2, 2)),
@@ -103,7 +120,7 @@ async def inject(cluster, dice, count):
         began = time.time()
         async with kind.cause(cluster, slot):
             await asyncio.sleep(seconds)
-        yield Fault(kind.name, slot, began, time.time(), steps)
+        yield Fault(kind.name, slot, began, time.time(), steps, kind in SERVER_FAULTS)
 
 
 async def _wait_for_steps(ledger, pids):

@@ -14,6 +14,8 @@ class Fault:
     repaired: float
     # The model turns and tool calls that its victims were in when it began.
     steps_under_way: int
+    # If not, it hit the database, which cuts no call.
+    hit_server: bool = True
 
 
 @dataclass

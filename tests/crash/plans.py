@@ -101,6 +101,10 @@ def _draw_plan(dice, name, **place):
         return Call(tool, next(orders), dice.choice([0, 0, 0.05, 0.2, 0.5, 1.5]), reply)
 
     turns = [[draw_call() for _ in range(dice.randint(1, 4))] for _ in range(dice.randint(1, 3))]
+    if dice.random() < 0.15:
+        # The tool takes one call at a time, so a fault finds most of these in its queue.
+        queue = [Call("press", next(orders), dice.choice([0.05, 0.3, 0.5])) for _ in range(8)]
+        dice.choice(turns).extend(queue)
     plan = Plan(name, turns, repeats_start=dice.random() < 0.3, **place)
     if dice.random() < 0.2:
         plan.cancel_at = dice.randint(1, 4 * len(plan.calls) + 4)

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from google.protobuf.text_format import MessageToString
 
+from tests.crash.checks import unknown_but_never_begun
 from tests.support import bodies
 from toolwire_client import v1
 
@@ -36,6 +37,9 @@ def summary(history, findings):
     yield f"{moved} ran in more than one process; {len(history.conversations)} conversations"
     yield f"{len(outcomes)} calls: {_tally(outcomes)}"
     yield f"{sum(count > 1 for count in effects.values())} ran again; {len(events)} events"
+    gaps = [seconds for _, seconds in unknown_but_never_begun(history)]
+    widest = max(gaps, default=0) * 1000
+    yield f"{len(gaps)} unknown calls never began, claimed within {widest:.0f} ms of a fault"
     for name, found in findings.items():
         yield f"{'FAILED' if found else 'ok':6} {len(found):3} {name}"
         yield from (f"           {finding}" for finding in found[:MOST_SHOWN])

@@ -21,6 +21,7 @@ CALLS = [
 # Every event is at time 0, so this fault overlaps every call.
 FAULT = Fault("SIGKILL", 0, began=-1, repaired=1, steps_under_way=1)
 RECENT_FAULT = Fault("SIGKILL", 0, began=-2, repaired=-1, steps_under_way=1)
+OUTAGE = Fault("short write lock", 0, began=-1, repaired=1, steps_under_way=1, hit_server=False)
 LATER_FAULT = Fault("SIGKILL", 0, began=100, repaired=101, steps_under_way=1)
 
 
@@ -93,6 +94,16 @@ def change(target, **fields):
         setattr(target, name, value)
 
 
+def give_up_charge(history, claimed_at=None):
+    """The charge ends as unknown, at a fault, though its tool never began."""
+    history.runs = sound_history(charge="ToolOutcomeUnknown").runs
+    history.conversations.clear()
+    history.faults = [FAULT]
+    history.ledger.remove(effect("charge"))
+    if claimed_at is not None:
+        history.ledger.append({"kind": "claim", "call_id": "charge", "time": claimed_at})
+
+
 def case(check_name, words, spoil):
     return pytest.param(check_name, words, spoil, id=words)
 
@@ -100,6 +111,7 @@ def case(check_name, words, spoil):
 LOST, STUCK, EVENTS = "lost runs", "stuck runs", "event gaps or differences"
 EFFECTS, STARTS = "repeated, forbidden or missing effects", "repeated starts"
 ANSWERS, CONVERSATIONS, OTHER = "wrong answers", "wrong conversations", "other errors"
+EARLY = "calls given up before they began"
 CANCELLED = v1.Run(state=State.RUN_STATE_CANCELLED)
 CHARGE = {"call_id": "charge"}
 CHARGE_ENDS = CHARGE | {"output_json": '{"result": "charge charge"}'}
@@ -144,6 +156,8 @@ SPOILED = [
     case(ANSWERS, "streamed", lambda h, r: insert(r, -1, assistant_delta={"text": "Again."})),
     case(ANSWERS, "failed with Internal", lambda h, r: fail(r, "Internal")),
     case(ANSWERS, "failed with RunCancelled", lambda h, r: fail(r, "RunCancelled")),
+    case(EARLY, "charge never began", lambda h, r: give_up_charge(h)),
+    case(EARLY, "as it was claimed", lambda h, r: give_up_charge(h, FAULT.began - 1)),
     case(CONVERSATIONS, "turns []", lambda h, r: chat(h).ClearField("messages")),
     case(CONVERSATIONS, "['plan', 'plan']", lambda h, r: chat(h).MergeFrom(sound_chat())),
     case(CONVERSATIONS, "other messages", lambda h, r: chat(h).messages.pop()),
@@ -186,11 +200,12 @@ def test_every_check_has_a_history_that_fails_it():
         ({"charge": "ToolOutcomeUnknown"}, [FAULT], False),
         ({"charge": "ToolOutcomeUnknown"}, [RECENT_FAULT], False),
         ({"charge": "ToolOutcomeUnknown"}, [LATER_FAULT], True),
+        ({"charge": "ToolOutcomeUnknown"}, [OUTAGE], True),
+        ({"charge": "Overloaded"}, [FAULT], True),
         ({"charge": "ToolExecutionFailed"}, [FAULT], True),
         ({"charge": "RunCancelled"}, [FAULT], True),
         ({"look": "ToolOutcomeUnknown"}, [FAULT] * 3, False),
         ({"look": "ToolOutcomeUnknown"}, [RECENT_FAULT, FAULT, FAULT], True),
-        ({"denied": "ToolOutcomeUnknown"}, [FAULT], True),
         ({"approved": "ToolCallDenied"}, [FAULT], True),
     ],
 )
@@ -198,6 +213,18 @@ def test_faults_excuse_only_an_unknown_outcome_of_a_call_that_they_cut(errors, f
     history = sound_history(**errors)
     history.faults = faults
     assert failed_checks(history) == ([ANSWERS] if is_wrong else [])
+
+
+def test_denied_call_is_never_unknown():
+    history = sound_history(denied="ToolOutcomeUnknown")
+    history.faults = [FAULT]
+    assert failed_checks(history) == [ANSWERS, EARLY]
+
+
+def test_fault_at_the_moment_of_a_claim_excuses_a_call_that_never_began():
+    history = sound_history()
+    give_up_charge(history, FAULT.began - 0.01)
+    assert failed_checks(history) == []
 
 
 def test_repeatable_tool_may_run_three_times():
