@@ -110,6 +110,8 @@ def shop(floor, name="shop"):
     tools = [
         make("pack"),
         make("charge"),
+        make("press", max_concurrency=1),
+        make("doom", requires_approval=lambda input: os._exit(70)),
         make("look", read_only=True),
         make("label", idempotent=True),
         make("refund", requires_approval=True),

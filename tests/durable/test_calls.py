@@ -116,3 +116,12 @@ async def test_deployment_that_drops_the_rule_or_the_tool_lets_no_waiting_call_r
     if kept:
         await runs.resolve(run_id, call, deny={})
     assert await runs.answer(run_id) == answer
+
+
+async def test_call_approved_after_the_runs_timeout_would_have_passed_still_runs(open_shop):
+    async with open_shop() as runs:
+        run_id = await runs.start("refund", limits={"timeout": {"seconds": 1}})
+        [call] = await runs.until(run_id, "tool_call_waiting")
+        await asyncio.sleep(1)
+        await runs.resolve(run_id, call, approve={})
+        assert await runs.answer(run_id) == "Done: refund-1"

@@ -2,12 +2,15 @@
 
 import asyncio
 import signal
+import threading
 from contextlib import AsyncExitStack
 from types import SimpleNamespace
 
 import pytest
+import sqlalchemy as sa
 
-from tests.durable.common import SHOP, State, replica
+from tests.durable.common import SHOP, Runs, State, replica, select
+from tests.durable.shop import shop
 from tests.support import bodies, events_of, eventually
 from tests.support.collector import attributes, collecting
 from toolwire_client import AsyncClient, errors, v1
@@ -95,6 +98,53 @@ async def test_tool_that_keeps_taking_the_server_down_is_given_up(open_shop, flo
         assert await runs.answer(run_id) == "Done: ToolOutcomeUnknown"
 
 
+QUEUE = "+".join(f"press={number}" for number in range(8))
+
+
+async def check_only_the_first_press_is_unknown(runs, floor, run_id):
+    first = floor.steps("press")[0]["order"]
+    outcomes = ["ToolOutcomeUnknown" if str(n) == first else f"press-{n}" for n in range(8)]
+    assert await runs.answer(run_id) == " ".join(["Done:", *outcomes])
+    assert sorted(step["order"] for step in floor.steps("press")) == list("01234567")
+
+
+async def test_calls_queued_at_a_tool_run_after_a_shutdown(open_shop, floor):
+    floor.hold("press")
+    async with open_shop(shutdown_grace=0) as runs:
+        run_id = await runs.start(QUEUE)
+        await eventually(lambda: floor.steps("press"))
+    floor.release()
+    async with open_shop() as runs:
+        await check_only_the_first_press_is_unknown(runs, floor, run_id)
+
+
+async def test_claim_that_is_written_as_the_server_stops_is_taken_back(
+    serve, sqlite, open_shop, floor
+):
+    is_claiming, may_commit = threading.Event(), threading.Event()
+
+    def delay(connection, cursor, statement, *_):
+        if statement.startswith("INSERT INTO toolwire_attempts"):
+            is_claiming.set()
+            may_commit.wait(60)
+
+    client = await serve(shop(floor)[0], database=sqlite, shutdown_grace=60)
+    sa.event.listen(sa.Engine, "after_cursor_execute", delay)
+    try:
+        run_id = await Runs(client.channel).start("charge")
+        await eventually(is_claiming.is_set)
+        stopping = asyncio.create_task(client.server.__aexit__())
+        while client.channel.get_state().name == "READY":
+            await client.channel.wait_for_state_change(client.channel.get_state())
+    finally:
+        may_commit.set()
+        sa.event.remove(sa.Engine, "after_cursor_execute", delay)
+    await stopping
+    assert (floor.steps("charge"), select(floor, "SELECT * FROM toolwire_attempts")) == ([], [])
+    async with open_shop() as runs:
+        assert await runs.answer(run_id) == "Done: charge-1"
+
+
 @pytest.fixture
 async def two(postgres, floor):
     """Call it for two replicas on a new PostgreSQL database."""
@@ -141,6 +191,19 @@ async def test_frozen_replica_loses_its_runs_and_adds_nothing_when_it_thaws(two,
     assert [await survivor.events(run_id) for run_id in every_id] == logs
     assert [len(floor.steps(name)) for name in ("pack", "charge", "refund")] == [6, 1, 1]
     assert "ERROR" not in frozen.server.log + survivor.server.log
+
+
+@pytest.mark.toolchain
+async def test_thawed_replica_begins_none_of_the_calls_that_it_had_queued(two, floor):
+    frozen, survivor = await two(**LEASE)
+    floor.hold("press")
+    run_id = await frozen.start(QUEUE)
+    await frozen.until(run_id, "tool_call_progress")
+    frozen.server.process.send_signal(signal.SIGSTOP)
+    await eventually(lambda: "Taking over" in survivor.server.log, 60)
+    floor.release()
+    frozen.server.process.send_signal(signal.SIGCONT)
+    await check_only_the_first_press_is_unknown(survivor, floor, run_id)
 
 
 @pytest.mark.toolchain
