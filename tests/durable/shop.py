@@ -7,6 +7,8 @@ tool's name, then perhaps "=" and an order. The answer lists what the calls retu
 import asyncio
 import json
 import os
+import threading
+from contextlib import suppress
 from pathlib import Path
 
 from toolwire import Agent, App, Principal, ToolContext, tool
@@ -40,6 +42,12 @@ class Floor:
     def release(self):
         for file in self.folder.glob("hold-*"):
             file.unlink()
+
+    def block_once(self):
+        """Never returns in the first process that calls it."""
+        with suppress(FileExistsError):
+            (self.folder / "blocked").touch(exist_ok=False)
+            threading.Event().wait()
 
     async def enter(self, name, **facts):
         with (self.folder / "steps").open("a") as steps:
@@ -112,6 +120,7 @@ def shop(floor, name="shop"):
         make("charge"),
         make("press", max_concurrency=1),
         make("doom", requires_approval=lambda input: os._exit(70)),
+        make("stall", requires_approval=lambda input: floor.block_once()),
         make("look", read_only=True),
         make("label", idempotent=True),
         make("refund", requires_approval=True),

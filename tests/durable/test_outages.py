@@ -50,6 +50,7 @@ async def test_results_wait_while_sqlite_is_full(open_shop, floor):
             floor.release()
             await eventually(lambda: refusals.count("SQLITE_FULL") >= 6)
             most_pages = 1_000_000
+        assert set(refusals) == {"SQLITE_FULL"}
     finally:
         sa.event.remove(sa.Pool, "checkout", limit)
         sa.event.remove(sa.Engine, "handle_error", note)

@@ -100,3 +100,22 @@ async def test_run_whose_replay_is_fatal_too_ends_without_one(open_shop, floor):
         failed = (await runs.ended(run_id))[-1].run_failed
         assert (failed.error.reason, list(failed.messages)) == ("RUN_CRASHES_SERVER", [])
         assert not (await runs.get(run_id)).pending_calls
+
+
+async def test_server_that_hangs_draws_no_run_from_the_queue(sqlite, floor):
+    async with replica(sqlite, floor, TOOLWIRE_REPLICA_LEASE="1") as hung:
+        starting = asyncio.create_task(hung.start("stall"))
+        await eventually((floor.folder / "blocked").exists)
+        starting.cancel()
+        await asyncio.sleep(1)
+        # What another replica does once the lease is over, before it too looks at the queue.
+        sql(
+            floor,
+            """
+            UPDATE workflow_status SET status = 'ENQUEUED', queue_name = '_dbos_internal_queue';
+            DELETE FROM toolwire_replicas;
+            """,
+        )
+        async with replica(sqlite, floor) as runs:
+            [run_id] = await runs.listed()
+            assert await runs.answer(run_id) == "Done: stall-1"

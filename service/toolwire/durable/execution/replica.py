@@ -37,7 +37,7 @@ class Replica:
         self._runner = runner
         self._database = database
         self._id = replica_id = new_id("replica")
-        self.workflows = Workflows(database, app, replica_id)
+        self.workflows = Workflows(database, app, replica_id, runner.settings.replica_lease)
         self._lease = ReplicaLease(database, app, replica_id, runner.settings.replica_lease)
         self._probation = Probation(database, replica_id)
         # Each workflow's task, with its execution once the run is claimed.
@@ -66,6 +66,7 @@ class Replica:
             stopped = stack.enter_context(database.signals.subscribe(Topic.REPLICAS))
             for chore in (
                 repeat(lease.renew, lease.interval),
+                repeat(self.workflows.gate.pulse, lease.interval),
                 repeat(self._adopt, lease.interval, stopped),
                 repeat(self._requeue_dropped, settings.replica_lease),
                 repeat(Poller(database).poll, _POLL_SECONDS),

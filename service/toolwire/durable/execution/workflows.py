@@ -61,10 +61,10 @@ async def step(name: str, body: Callable[[], Awaitable[T]]) -> T:
 class Workflows:
     """A workflow whose task is cancelled stays pending, until `recover` or `hand_over`."""
 
-    def __init__(self, database: Database, app: str, replica_id: str) -> None:
+    def __init__(self, database: Database, app: str, replica_id: str, lease: float) -> None:
         # DBOS would pause longer after each wait for a connection that timed out.
         self._engine = database.new_engine(pool_timeout=None)
-        self._outages = OutageGate(database)
+        self.gate = OutageGate(database, lease)
         self._cause = database.cause
         self._app = app
         self._replica_id = replica_id
@@ -98,11 +98,11 @@ class Workflows:
             DBOS.destroy()
             _carry_out = None
             raise StartupError(f"DBOS cannot use the database: {self._cause(error)}") from None
-        self._outages.guard(self._engine)
+        self.gate.guard(self._engine)
 
     async def close(self) -> None:
         global _carry_out
-        self._outages.close()
+        self.gate.close()
         # DBOS has put its own threads in place of the loop's, and is about to end them.
         loop = asyncio.get_running_loop()
         with ThreadPoolExecutor(1) as thread:
