@@ -12,7 +12,7 @@ import atheris
 
 from tests.fuzz import TARGETS, expand
 
-# What any input may take, however short.
+# What any input may take, however short, unless its target says otherwise.
 BASE_SECONDS = 0.05
 
 
@@ -39,7 +39,8 @@ def fuzz(target, seconds, arguments):
         nonlocal inputs
         inputs += 1
         data = expand(short, target.MAX_BYTES)
-        budget = BASE_SECONDS + target.SECONDS * len(data) / target.MAX_BYTES
+        budget = getattr(target, "BASE_SECONDS", BASE_SECONDS)
+        budget += target.SECONDS * len(data) / target.MAX_BYTES
         # An import or a garbage collection can slow one try, but not three.
         if all((spent := cpu_seconds(target, data)) > budget for _ in range(3)):
             raise TimeoutError(f"{len(data):,} bytes took {spent:.2f} s, of {budget:.2f} allowed.")

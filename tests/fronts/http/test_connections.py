@@ -46,3 +46,35 @@ async def test_connection_that_makes_no_request_is_closed(
     writer.write(sent)
     assert b"HTTP" not in await asyncio.wait_for(reader.read(), 5)
     writer.close()
+
+
+async def send_raw(serve, request):
+    server = (await serve(create_app(), http_port=0)).server
+    reader, writer = await asyncio.open_connection("127.0.0.1", server.http_port)
+    writer.write(b"POST /v1/tools/weather/invoke HTTP/1.1\r\nhost: localhost\r\n" + request)
+    try:
+        return await reader.readline()
+    finally:
+        writer.close()
+
+
+BLANKS = b" " * 200_000
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        b"a:%b\0\r\n\r\n" % BLANKS,
+        b"a:%b\0\r\n\r\n" % (b"\r\n " * 60_000),
+        b"transfer-encoding: chunked\r\n\r\n1;%b\n\r\n" % BLANKS,
+        b"transfer-encoding: chunked\r\n\r\n1\r\n{\r\n0\r\na:%b\0\r\n\r\n" % BLANKS,
+    ],
+    ids=["header", "folded header", "chunk size", "trailer"],
+)
+async def test_long_run_of_blanks_is_refused_outside_a_body(serve, rest):
+    assert b" 400 " in await send_raw(serve, rest)
+
+
+async def test_body_may_have_any_blanks(serve):
+    body = b'{"city":%b"Oslo"}' % BLANKS
+    assert b" 200 " in await send_raw(serve, b"content-length: %d\r\n\r\n%b" % (len(body), body))

@@ -233,9 +233,6 @@ class Execution(Oversight):
         # A wait that has begun stands, even if a deployment has since dropped the rule.
         if call.request.call_id in self._journal.waits or call.needs_approval():
             await self._waits.answer_to(call, "WAIT_KIND_APPROVAL")
-        # The invoker is about to check the caller's deadline, which a wait has left behind.
-        with self._stopper.on_the_clock():
-            pass
         return await call_next(call)
 
     async def start(self, call: ActiveCall, call_next: Next) -> Result:

@@ -1,15 +1,17 @@
 """Listens on the HTTP port, with the same host and TLS settings as gRPC.
 
 uvicorn documents no way to leave signals alone, or to serve a connection that it did not accept.
-The two subclasses here supply those, which is why pyproject.toml holds it to one minor version.
+The subclasses here supply those, which is why pyproject.toml holds it to one minor version.
 """
 
 import asyncio
+import re
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self
 
+import h11
 import uvicorn
 from starlette.types import Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
@@ -28,6 +30,7 @@ from toolwire.settings import address_of, tls_context
 
 # The time that a request gets to say that it was cut short.
 _FAREWELL_SECONDS = 1.0
+_MANY_BLANKS = re.compile(rb"(?<!\s)\s{512}")
 
 
 class HttpFront:
@@ -113,12 +116,36 @@ class _Protocol(H11Protocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self.conn = _Parser(h11.SERVER)
         self.app_state["connection"].transport = transport
         self.app_state["certificate"] = transport.get_extra_info("peercert") or {}
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.app_state["connection"].forget()
         super().connection_lost(exc)
+
+
+class _Parser(h11.Connection):
+    """h11 takes quadratic time to refuse a header or a chunk size with a long run of blanks.
+
+    So it is fed only up to such a run. If it does not take that as part of a body, it gets no more.
+    """
+
+    _unfed = b""
+
+    def receive_data(self, data: bytes) -> None:
+        self._unfed += data
+
+    def next_event(self) -> Any:
+        while (event := super().next_event()) is h11.NEED_DATA:
+            if _MANY_BLANKS.search(self.trailing_data[0]):
+                raise h11.RemoteProtocolError("too many blanks in a row")
+            if not self._unfed:
+                break
+            end = run.end() if (run := _MANY_BLANKS.search(self._unfed)) else len(self._unfed)
+            super().receive_data(self._unfed[:end])
+            self._unfed = self._unfed[end:]
+        return event
 
 
 def _listen(host: str, port: int) -> socket.socket:
