@@ -21,6 +21,8 @@ def answers(id):
     ("history", "field"),
     [
         ([USER, v1.Message()], "history[1]"),
+        ([USER] * 40_001, "history"),
+        ([USER, asks(*"a" * 40_000)], "history"),
         ([v1.Message(user={"text": " "})], "history[0].user.text"),
         ([USER, answers("a")], "history[1].tool_result.tool_call_id"),
         ([USER, asks("a"), answers("a"), answers("a")], "history[3].tool_result.tool_call_id"),

@@ -3,7 +3,7 @@
 import base64
 import dataclasses
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any, Protocol, TypeVar, get_args
@@ -29,6 +29,8 @@ _EVENT_FIELDS = {
     kind: re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower() for kind in get_args(Event)
 }
 _MESSAGE_FIELDS = {UserMessage: "user", AssistantMessage: "assistant", ToolResult: "tool_result"}
+# A history is converted with no pause for other requests, and again for each turn.
+_MAX_HISTORY = 40_000
 
 
 def parse(kind: type[WireT], data: bytes) -> WireT:
@@ -72,7 +74,11 @@ def to_wire(value: Any) -> Any:
     return value
 
 
-def history_from_wire(history: Iterable[v1.Message]) -> list[Message]:
+def history_from_wire(history: Sequence[v1.Message]) -> list[Message]:
+    if (count := len(history)) <= _MAX_HISTORY:
+        count += sum(len(message.assistant.tool_calls) for message in history)
+    if count > _MAX_HISTORY:
+        raise invalid_field("history", f"It has over {_MAX_HISTORY:,} messages and calls.")
     return [_message_from_wire(message, index) for index, message in enumerate(history)]
 
 
