@@ -1,4 +1,4 @@
-"""A short round of `make crash`: each kind of fault three times, on each database."""
+"""A short round of `make crash`: each kind of fault at least twice, on each database."""
 
 import subprocess
 import sys
