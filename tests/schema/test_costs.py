@@ -4,6 +4,7 @@ import asyncio
 import json
 import random
 import threading
+import time
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Union
 
@@ -85,6 +86,35 @@ async def test_typed_request_of_empty_records_is_refused(serve):
     with pytest.raises(Refused) as refused:
         await typed.call("Query", one * 200_000)
     assert refused.value.fields[0] == "rows[0].column_0"
+
+
+async def test_typed_request_that_stands_for_gigabytes_is_refused(serve):
+    lists = create_model("Lists", **{f"{'long_' * 10}{n}": (list[int], ...) for n in range(100)})
+
+    @tool(description="d")
+    async def count(rows: list[lists]) -> int:
+        return len(rows)
+
+    typed = await TypedClient.reflect((await serve(count)).server.address)
+    one = typed.request("Count", rows=[{}]).SerializeToString()
+    assert (await typed.call("Count", one * 100)).result == 100
+    with pytest.raises(Refused) as refused:
+        await typed.call("Count", one * 1_000_000)
+    assert refused.value.reason == "INPUT_TOO_COSTLY"
+
+
+async def test_batch_that_is_slow_to_bind_moves_off_the_event_loop(serve):
+    threads = []
+
+    def note(text):
+        threads.append(threading.current_thread())
+        time.sleep(0.1)
+
+    @tool(description="d")
+    async def slow(text: Annotated[str, AfterValidator(note)]) -> None: ...
+
+    await (await serve(slow)).invoke_batch([("slow", {"text": ""})] * 3)
+    assert [each is threading.current_thread() for each in threads] == [True, False, False]
 
 
 async def test_other_calls_go_on_while_a_large_input_binds(serve):

@@ -72,6 +72,10 @@ async def bind_all(site, size):
     for name, (model, text, reason) in costly.inputs(size).items():
         if (got := await outcome(site.rude.invoke(model.__name__, text))) != (reason or "OK"):
             wrong[name] = got
+    # A request of many small calls, each as dear as can be.
+    puzzles = [("Puzzle", costly.inputs(0)["a union with no tags"][1])] * 20
+    if (got := {e.reason for e in await site.rude.invoke_batch(puzzles)}) != {"INPUT_TOO_COSTLY"}:
+        wrong["batch"] = got
     for field, reason in (("rows", "TOOL_INPUT_INVALID"), ("wide", "INPUT_TOO_COSTLY")):
         one = typed.request("Query", **{field: [{}]}).SerializeToString()
         if (got := await outcome(typed.call("Query", one * (size // 3), TOKEN))) != reason:

@@ -3,11 +3,13 @@
 import asyncio
 import re
 import subprocess
+import sys
 from contextlib import asynccontextmanager
 
 import pytest
 
-from tests.support.processes import TOOLWIRE
+from tests.support import eventually
+from tests.support.processes import TOOLWIRE, serving
 from toolwire_client import AsyncClient
 
 APP = """
@@ -74,3 +76,18 @@ async def test_slow_reader_loses_nothing(tmp_path):
             await asyncio.sleep(0.002)
         await calls
     assert sum('outcome="OK"' in line for line in lines) == CALLS
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It limits another process.")
+async def test_lines_that_a_full_disk_lost_are_counted(tmp_path):
+    import resource
+
+    (tmp_path / "app.py").write_text(APP.format(logging=""))
+    with serving(tmp_path / "app.py") as server:
+        async with AsyncClient(server.address) as client:
+            pid, limit = server.process.pid, resource.RLIMIT_FSIZE
+            before = resource.prlimit(pid, limit, (1, resource.getrlimit(limit)[1]))
+            await client.invoke_batch([("ping", None)] * 3)
+            resource.prlimit(pid, limit, before)
+            await client.invoke("ping")
+        await eventually(lambda: "3 lines of <stderr> were lost" in server.log)

@@ -111,7 +111,7 @@ def typed_method(
 ) -> Method[Message, Message]:
     """A typed call becomes JSON, and then binds like any other, so the two cannot disagree."""
     form = contract.methods[tool_name]
-    decode = request_decoder(form.request)
+    decode = request_decoder(form.request, runtime.settings.max_message_bytes)
     encode = response_encoder(form.response, runtime.settings.max_output_bytes)
     descriptor = service.methods_by_name[form.name]
     response_type = message_factory.GetMessageClass(descriptor.output_type)

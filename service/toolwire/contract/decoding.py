@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from toolwire.contract.model import Enum, Field, Message, Misfit, Root
 from toolwire.errors import Violation
 from toolwire.schema import json_text
-from toolwire.schema.first_pass import invalid_input
+from toolwire.schema.first_pass import invalid_input, too_costly
 
 # Takes a protobuf value and returns JSON text.
 Decode = Callable[[Any], str]
@@ -22,12 +22,14 @@ _quote: Decode = json.JSONEncoder(ensure_ascii=False).encode
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TIMEDELTA = TypeAdapter(timedelta)
 _SECOND = 10**9
+# Two bytes of protobuf can stand for an object with any number of empty lists.
+_MAX_TEXT = 32 * 1024 * 1024
 _NEWER = "The caller's stubs may be newer than the server, or hold something that was removed."
 
 
-def request_decoder(root: Root) -> Decode:
+def request_decoder(root: Root, max_message_bytes: int = 0) -> Decode:
     """The result raises `ToolInputInvalid`. What JSON can express is left for the binder."""
-    decode = _Compiler(root).message(root)
+    decode = _Compiler(root, max(_MAX_TEXT, 8 * max_message_bytes)).message(root)
 
     def decode_request(request: Any) -> str:
         try:
@@ -39,8 +41,9 @@ def request_decoder(root: Root) -> Decode:
 
 
 class _Compiler:
-    def __init__(self, root: Root) -> None:
+    def __init__(self, root: Root, max_text: int) -> None:
         self._root = root
+        self._max_text = max_text
         # Looked up at each call, since a message may hold itself.
         self._messages: dict[str, Decode] = {}
         for name, message in root.messages.items():
@@ -117,14 +120,14 @@ class _Compiler:
     def _field(self, field: Field) -> Decode:
         convert = self._value(field)
         if field.label == "repeated":
-            return lambda items: f"[{','.join(_each(enumerate(items), convert))}]"
+            return lambda items: f"[{','.join(self._each(enumerate(items), convert))}]"
         if field.label != "map":
             return convert
 
         def decode_map(entries: Any) -> str:
             # A protobuf map has no order, and a tool should not see a random one.
             keys = sorted(entries)
-            texts = _each(((key, entries[key]) for key in keys), convert)
+            texts = self._each(((key, entries[key]) for key in keys), convert)
             members = (f"{_quote(key)}:{text}" for key, text in zip(keys, texts, strict=True))
             return "{" + ",".join(members) + "}"
 
@@ -138,15 +141,16 @@ class _Compiler:
             return _enum(self._root.enums[name])
         return _BYTES[field.format] if name == "bytes" else _SCALARS[name]
 
-
-def _each(items: Iterable[tuple[Any, Any]], convert: Decode) -> list[str]:
-    texts = []
-    for step, item in items:
-        try:
-            texts.append(convert(item))
-        except Misfit as misfit:
-            raise misfit.within(step) from None
-    return texts
+    def _each(self, items: Iterable[tuple[Any, Any]], convert: Decode) -> list[str]:
+        texts, room = [], self._max_text
+        for step, item in items:
+            try:
+                texts.append(text := convert(item))
+            except Misfit as misfit:
+                raise misfit.within(step) from None
+            if (room := room - len(text)) < 0:
+                raise too_costly("", f"As JSON it is over {self._max_text:,} bytes. Send less.")
+        return texts
 
 
 def _absent(field: Field) -> str:

@@ -83,7 +83,7 @@ class _Outlet(io.RawIOBase):
 
     def write(self, data: Any) -> int:
         with self._lock:
-            rest = bytes(data)
+            rest, lost_before = bytes(data), self._lost_lines
             while rest and not self._is_draining and (count := self._write_piece(rest, wait=0)):
                 rest = rest[count:]
             if self.size > _BACKLOG_BYTES * (1 if self.is_stuck() else _MOST_BACKLOGS):
@@ -91,9 +91,10 @@ class _Outlet(io.RawIOBase):
             elif rest:
                 self._backlog.append(rest)
                 self.size += len(rest)
-                if not self._is_draining:
-                    self._is_draining, self._last_progress = True, time.monotonic()
-                    threading.Thread(target=self._drain, name=self.name, daemon=True).start()
+            # The thread also reports a loss, once a write has succeeded again.
+            if not self._is_draining and (rest or 0 < lost_before == self._lost_lines):
+                self._is_draining, self._last_progress = True, time.monotonic()
+                threading.Thread(target=self._drain, name=self.name, daemon=True).start()
         return len(data)
 
     def _write_piece(self, data: bytes, wait: float | None) -> int:

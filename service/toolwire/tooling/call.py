@@ -3,6 +3,7 @@
 import asyncio
 import math
 import os
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import KW_ONLY, dataclass, field
 from types import TracebackType
@@ -39,6 +40,8 @@ class Caller:
     idempotency_key: str = ""
     # Whether its failures keep their tracebacks, and with them all that the call had in memory.
     wants_tracebacks: bool = False
+    # What binding its calls' arguments has taken so far.
+    binding_seconds: float = 0
     # By tool name: where this request's calls wait for one another under a `max_concurrency`.
     queues: dict[str, asyncio.Semaphore] = field(default_factory=dict)
 
@@ -209,12 +212,15 @@ class ActiveCall:
     def bind(self) -> None:
         """Sets `input`. Validators run once, for whichever step needs it first."""
         if not self._is_bound:
+            began = time.perf_counter()
             try:
                 self.input = self.bound_anew()
             except Failure:
                 raise
             except BaseException as error:  # A validator may raise anything.
                 raise conceal(error, Code.TOOL_EXECUTION_FAILED, self.crash_message) from error
+            finally:
+                self.request.caller.binding_seconds += time.perf_counter() - began
             self._is_bound = True
 
     def bound_anew(self) -> Any:

@@ -26,6 +26,8 @@ from toolwire.tooling.shedding import Shedder
 _UNWIND_SECONDS = 0.05
 # Calls that were abandoned get this long to end when the app closes.
 _CLOSE_SECONDS = 5
+# Once a batch's or a run's calls have taken this long to bind, the rest count as large.
+_BINDING_SECONDS = 0.06
 # What a bound object counts as. Text takes about three times its size in memory, and so does this.
 _OBJECT_BYTES = 200
 
@@ -81,7 +83,8 @@ class Invoker:
             raise
 
     def _bind_if_large(self, call: ActiveCall, call_next: Next) -> Awaitable[Result]:
-        is_large = call.request.arguments.size() > LARGE_INPUT
+        size, spent = call.request.arguments.size(), call.request.caller.binding_seconds
+        is_large = size > LARGE_INPUT or spent > _BINDING_SECONDS
         return self._bind_in_thread(call, call_next) if is_large else call_next(call)
 
     async def _bind_in_thread(self, call: ActiveCall, call_next: Next) -> Result:
