@@ -79,6 +79,18 @@ async def test_count_is_cleared_by_a_wait_or_a_finished_call(open_shop, floor, p
         await eventually(lambda: tries(floor) == [])
 
 
+async def test_count_is_cleared_by_a_wait_that_was_answered_meanwhile(open_shop, floor):
+    floor.hold("look")
+    async with open_shop(shutdown_grace=0) as runs:
+        run_id = await runs.start("look+ask", client_tools=[{"name": "ask"}])
+        [call] = await runs.until(run_id, "tool_call_waiting")
+    set_tries(floor, MAX_TRIES - 1)
+    async with open_shop(shutdown_grace=0) as runs:
+        await eventually(lambda: tries(floor) == [MAX_TRIES])
+        await runs.resolve(run_id, call, output_json='"yes"')
+        await eventually(lambda: tries(floor) == [])
+
+
 async def test_deployments_do_not_count_against_a_run(open_shop, floor):
     floor.hold("answer")
     async with open_shop() as runs:

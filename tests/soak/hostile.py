@@ -165,8 +165,8 @@ async def unread_watchers(site, scale):
 
 @trial
 async def conversations(site, scale):
-    kept = []
-    for input in (f'4 dump {{"size": {100_000 * scale}}}', "0 none " + "語" * 70_000 * scale):
+    kept, characters = [], min(70_000 * scale, 680_000)  # An input is at most 2 MB.
+    for input in (f'4 dump {{"size": {100_000 * scale}}}', "0 none " + "語" * characters):
         await stored_run(site.rude, input, conversation_id=(name := f"c{len(kept)}"))
         kept.append(len((await site.rude.get_conversation(name)).messages))
     return f"{kept} messages kept", kept == [10, 2]

@@ -63,7 +63,7 @@ class Execution(Oversight):
         task: "asyncio.Task[None]",
         on_progress: Callable[[], None],
     ) -> None:
-        """`on_progress` is called when a tool has returned, or the run has only waits left."""
+        """`on_progress` is called when a call has its result, or the run has only waits left."""
         self._runner = runner
         self._claim = claim
         self._task = task
@@ -200,6 +200,7 @@ class Execution(Oversight):
             outcome, spending = await step("tool", make_call)
             if recorded := self._returned.pop(call.call_id, None):
                 recorded.set()
+            if recorded or (call.call_id in self._journal.waits and not is_replay):
                 self._on_progress()
         finally:
             self._open_calls -= 1
