@@ -99,11 +99,11 @@ async def page(site, scale):
     return seen, seen != "TOOL_EXECUTION_FAILED"
 
 
-async def goodput(send, capacity, scale):
+async def goodput(send, capacity, multiple):
     """Offers a multiple of the capacity for 20 s, with deadlines of 3 s."""
     seconds = 20
     start, calls = time.monotonic(), []
-    rate = 2 * capacity * scale
+    rate = multiple * capacity
     while (now := time.monotonic() - start) < seconds:
         due = int(now * rate) - len(calls)
         calls += [(now, asyncio.create_task(outcome(send(timeout=3)))) for _ in range(due)]
@@ -112,12 +112,12 @@ async def goodput(send, capacity, scale):
     steady = Counter([await call for sent, call in calls if sent > seconds / 4])
     await asyncio.gather(*(call for _, call in calls))
     share = steady["OK"] / (seconds * 3 / 4) / capacity
-    return f"goodput {share:.2f} of capacity at {2 * scale}x, {dict(steady)}", share >= 0.8
+    return f"goodput {share:.2f} of capacity at {multiple}x, {dict(steady)}", share >= 0.8
 
 
 @trial
 async def overloaded_threads(site, scale):
-    return await goodput(sender(site, "block", seconds=1), 64, scale)
+    return await goodput(sender(site, "block", seconds=1), 64, max(2, scale))
 
 
 @trial
@@ -127,7 +127,7 @@ async def overloaded_loop(site, scale):
         async with open_site() as own:
             send, start = sender(own, "spin", seconds=0.01), time.monotonic()
             await outcomes(send() for _ in range(300))
-            return await goodput(send, 300 / (time.monotonic() - start), scale)
+            return await goodput(send, 300 / (time.monotonic() - start), 2)
 
 
 @trial

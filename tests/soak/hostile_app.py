@@ -78,12 +78,16 @@ def turn(request):
     return ToolCall(name, arguments) if made < int(count) else "Done."
 
 
+async def tenant_from_token(metadata, peer):
+    return Principal("someone", metadata["authorization"].split()[1])
+
+
 guarded = tool(query, name="guarded", description="d", requires_approval=True)
 app = App(
     "hostile",
     tools=[stall, query, puzzle, block, spin, HttpGetTool],
     agents=[Agent("agent", "", ScriptedModel(iter(lambda: turn, None)), [wait, dump, guarded])],
-    authenticator=lambda metadata, _: Principal("a", metadata["authorization"].split()[1]),
+    authenticator=tenant_from_token,
 )
 app.provide(watch_the_loop, scope="app")
 app.provide_value(HttpGetOptions(allowed_hosts=[os.environ["PAGE_HOST"]]))

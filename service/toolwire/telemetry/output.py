@@ -5,6 +5,7 @@ import atexit
 import io
 import os
 import select
+import stat
 import sys
 import threading
 import time
@@ -61,6 +62,7 @@ class _Outlet(io.RawIOBase):
         self.size = 0
         self.name = f"<{name}>"
         self._descriptor = descriptor
+        self._is_file = stat.S_ISREG(os.fstat(descriptor).st_mode)
         self._backlog: deque[bytes] = deque()
         self._lost_lines = 0
         self._last_progress = 0.0
@@ -100,6 +102,8 @@ class _Outlet(io.RawIOBase):
     def _write_piece(self, data: bytes, wait: float | None) -> int:
         """Returns how much was written, which is 0 if the reader is not ready."""
         try:
+            if self._is_file:
+                return os.write(self._descriptor, data)
             if sys.platform == "win32":  # It cannot say whether a write would block.
                 is_ready = wait is None
             else:
