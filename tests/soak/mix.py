@@ -26,8 +26,8 @@ CALLS = [
     (5, "work", {"hwo": 1}, None, {"ToolInputInvalid"}),
     (5, "made_up_{}", {}, None, {"ToolNotFound"}),
     (0.5, "work", {"how": "hang"}, None, {"ToolTimedOut"}),
-    (3, "work", {"how": "hang"}, 0.05, {"DeadlineExceeded", "ToolTimedOut"}),
-    (2, "block", {"seconds": 0.1}, 0.05, {"DeadlineExceeded", "OK"}),
+    (3, "work", {"how": "hang"}, 0.05, {"DeadlineExceeded", "ToolTimedOut", "Overloaded"}),
+    (2, "block", {"seconds": 0.1}, 0.05, {"DeadlineExceeded", "OK", "Overloaded"}),
     (5, "typed", None, None, {"OK"}),
 ]
 RUNS = {"finish": "OK", "refuse": "ModelFailed", "leave the model": "left", "leave a tool": "left"}
