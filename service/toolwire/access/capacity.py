@@ -32,14 +32,14 @@ class Capacity:
         share = self.limit / (len(self._held) + (party not in self._held))
         return self._in_reserve < self._reserve and self._held.get(party, 0) < share
 
-    def refusal(self) -> Failure:
-        message, reason = self._refusal
-        return Failure(Code.OVERLOADED, message, reason=reason, retry_after=1)
+    def require_room(self, party: Party) -> None:
+        """Raises `Overloaded` if there is none."""
+        if not self.has_room(party):
+            message, reason = self._refusal
+            raise Failure(Code.OVERLOADED, message, reason=reason, retry_after=1)
 
     def take(self, party: Party, amount: int = 1) -> "Share":
-        """Raises `Overloaded` if there is no room."""
-        if not self.has_room(party):
-            raise self.refusal()
+        self.require_room(party)
         return Share(self, party, amount)
 
     def add(self, party: Party, amount: int = 1) -> "Share":
@@ -56,9 +56,9 @@ class Share:
         self._capacity, self._party, self._amount = capacity, party, 0
         # What a party was given beyond its right must not use up the others' reserve.
         self._is_in_reserve = capacity.total >= capacity.limit and capacity.has_room(party)
-        self.resize(amount)
+        self._resize(amount)
 
-    def resize(self, amount: int) -> None:
+    def _resize(self, amount: int) -> None:
         capacity, change = self._capacity, amount - self._amount
         self._amount = amount
         capacity.total += change
@@ -71,8 +71,8 @@ class Share:
         pass
 
     def __exit__(self, *details: object) -> None:
-        self.resize(0)
+        self._resize(0)
 
     def release(self) -> None:
         """Doing so twice does no harm."""
-        self.resize(0)
+        self._resize(0)

@@ -67,8 +67,8 @@ class Api:
 
     async def _shedding(self, stream: AsyncIterator[Any], exchange: Exchange) -> AsyncIterator[Any]:
         async for response in stream:
-            if response.ByteSize() > SMALL_RESPONSE and not self._bytes.has_room(exchange.party):
-                raise self._bytes.refusal()
+            if response.ByteSize() > SMALL_RESPONSE:
+                self._bytes.require_room(exchange.party)
             yield response
 
 

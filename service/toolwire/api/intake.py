@@ -39,8 +39,7 @@ class Intake:
 
         timer = loop.call_later(_TURN_SECONDS, give_up_turn)
         try:
-            if not self._in_flight.has_room(party):
-                raise self._in_flight.refusal()
+            self._in_flight.require_room(party)
             async with timeout:
                 return await read()
         except TimeoutError:
@@ -53,8 +52,7 @@ class Intake:
                 share.release()
 
     async def _wait(self, party: Party) -> Share:
-        if not self._in_flight.has_room(party):
-            raise self._in_flight.refusal()
+        self._in_flight.require_room(party)
         place = self._waiting.take(party)
         turn: asyncio.Future[Share] = asyncio.get_running_loop().create_future()
         self._queues.setdefault(party, deque()).append(turn)

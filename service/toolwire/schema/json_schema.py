@@ -16,7 +16,7 @@ from toolwire.errors import MAX_VIOLATIONS, Code, Failure, Violation
 from toolwire.schema.clock import TooSlow, tick, time_limit
 from toolwire.schema.first_pass import format_path, invalid_input, read_arguments, too_costly
 from toolwire.schema.foreign import BadSchema, simplified
-from toolwire.schema.output import within_limit
+from toolwire.schema.output import output_text
 from toolwire.schema.shapes import Schema, Shapes
 from toolwire.text import shorten, to_json
 
@@ -163,10 +163,7 @@ class SchemaOutput(_SchemaCodec):
             self.schema = self._simple = outer | definitions
 
     def serialise(self, value: Any, max_bytes: float) -> str:
-        output = {"result": value} if self._wraps else value
-        text = json.dumps(output, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-        within_limit(text.encode(), max_bytes)
-        return text
+        return output_text({"result": value} if self._wraps else value, max_bytes)
 
     def check(self, value: Any) -> None:
         """Apart from `serialise`, since it is slow enough to want a thread."""

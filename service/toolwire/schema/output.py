@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import json
 import math
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -52,7 +53,7 @@ class Serialiser:
             if _holds_binary(self._adapter.dump_python(output, warnings="error")):
                 raise Failure(Code.TOOL_EXECUTION_FAILED, _BINARY, reason="OUTPUT_BINARY") from None
             raise
-        within_limit(encoded, max_bytes)
+        _within_limit(encoded, max_bytes)
         _require_whole(output)
         # NaN and infinity are written as one of these, so most outputs need no second look.
         if b"null" in encoded or b"NaN" in encoded or b"Infinity" in encoded:
@@ -60,7 +61,14 @@ class Serialiser:
         return encoded.decode()
 
 
-def within_limit(encoded: bytes, max_bytes: float) -> None:
+def output_text(output: Any, max_bytes: float) -> str:
+    """For an output that is JSON already. Raises TypeError or ValueError if it is not."""
+    text = json.dumps(output, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    _within_limit(text.encode(), max_bytes)
+    return text
+
+
+def _within_limit(encoded: bytes, max_bytes: float) -> None:
     if len(encoded) > max_bytes:
         raise too_large(f"The output is {len(encoded):,} bytes; the limit is {max_bytes:,}.")
 

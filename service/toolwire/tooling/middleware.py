@@ -12,7 +12,7 @@ from typing import Any
 from toolwire.errors import Code, Failure
 from toolwire.schema.binding import LARGE_INPUT
 from toolwire.schema.json_schema import Checker
-from toolwire.schema.output import within_limit
+from toolwire.schema.output import output_text
 from toolwire.tooling.call import ActiveCall, Next, Result
 from toolwire.tooling.definition import ToolContext, ToolDefinition, ToolOptions
 
@@ -65,8 +65,7 @@ class MiddlewareStep:
         layers = _Layers(call, call_next)
         output = await layers.enter(0)
         try:
-            text = json.dumps(output, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-            within_limit(text.encode(), self._max_bytes)
+            text = output_text(output, self._max_bytes)
         except (TypeError, ValueError):
             text = ""
         if not text.startswith("{"):
