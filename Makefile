@@ -47,7 +47,7 @@ generate: .venv/.dev  ## Regenerate code from protos/.
 	$(BIN)/python scripts/generate.py
 
 check-generated: generate  ## Fail if generated code differs from what is committed.
-	@stale=$$(git status --porcelain -- clients service/toolwire/contract/comments.json); \
+	@stale=$$(git status --porcelain -- clients service/toolwire/contract/proto/comments.json); \
 	test -z "$$stale" || { echo "Stale. Run make generate and commit:"; echo "$$stale"; exit 1; }
 
 lock: .venv/.dev  ## Pin what pyproject.toml asks for in constraints.txt.

@@ -46,8 +46,8 @@ def generic(name: str, arguments: Mapping[str, Any], expect: Mapping[str, int]) 
 def typed(name: str, arguments: Mapping[str, Any], expect: Mapping[str, int]) -> Request:
     from benchmarks.subjects.app import app
     from toolwire.app import define_app
-    from toolwire.contract.descriptors import typed_services
-    from toolwire.contract.revision import contract_for_serving
+    from toolwire.contract.comparison import contract_for_serving
+    from toolwire.contract.proto.descriptors import typed_services
 
     service = typed_services(contract_for_serving(define_app(app)))[0]
     method = service.methods_by_name[name.title()]

@@ -13,11 +13,11 @@ from pathlib import Path
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from grpc_tools import protoc
 
-from toolwire.contract.proto_file import declarations
+from toolwire.contract.proto.file import declarations
 
 ROOT = Path(__file__).resolve().parent.parent
 PYTHON = ROOT / "clients/python/toolwire_client/v1"
-COMMENTS = ROOT / "service/toolwire/contract/comments.json"
+COMMENTS = ROOT / "service/toolwire/contract/proto/comments.json"
 GO = ROOT / "clients/go/toolwirev1"
 
 

@@ -24,7 +24,7 @@ CHOSEN_TRANSPORT = os.environ.get("TOOLWIRE_TRANSPORT")
 ON_BOTH_TRANSPORTS = (
     "tests/access/test_credentials.py",
     "tests/access/test_every_rpc.py",
-    "tests/access/test_sharing.py",
+    "tests/limits/test_sharing.py",
     "tests/access/test_rotation.py::test_certificate",
     "tests/access/test_rotation.py::test_client_ca",
     "tests/access/test_rotation.py::test_key_and_certificate",

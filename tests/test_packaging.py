@@ -50,7 +50,7 @@ def test_wheel_works_outside_the_checkout(tmp_path):
     [wheel] = tmp_path.glob("*.whl")
     tops = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist() if "-info" not in name}
     assert tops == {"toolwire", "toolwire_client", "toolwire_tools"}
-    assert "toolwire/fronts/http/studio/index.html" in zipfile.ZipFile(wheel).namelist()
+    assert "toolwire/studio/index.html" in zipfile.ZipFile(wheel).namelist()
     bundled = [name for name in zipfile.ZipFile(wheel).namelist() if "/sdk/bundled/" in name]
     assert "toolwire/sdk/bundled/clients/go/go.mod" in bundled
     assert not [name for name in bundled if re.search("/(example|node_modules|target|gen)/", name)]

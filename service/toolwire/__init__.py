@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from toolwire.injection.annotations import Inject as Inject
     from toolwire.schema.files import File as File
     from toolwire.server import Server as Server
+    from toolwire.tooling.decorator import tool as tool
     from toolwire.tooling.definition import EmptyToolInput as EmptyToolInput
     from toolwire.tooling.definition import Tool as Tool
     from toolwire.tooling.definition import ToolContext as ToolContext
-    from toolwire.tooling.marks import tool as tool
     from toolwire.tooling.mcp.declaration import McpTools as McpTools
     from toolwire.tooling.middleware import CallNext as CallNext
     from toolwire.tooling.middleware import Invocation as Invocation
@@ -31,7 +31,7 @@ else:
         "schema.files": ["File"],
         "server": ["Server"],
         "tooling.definition": ["EmptyToolInput", "Tool", "ToolContext"],
-        "tooling.marks": ["tool"],
+        "tooling.decorator": ["tool"],
         "tooling.mcp.declaration": ["McpTools"],
         "tooling.middleware": ["CallNext", "Invocation"],
     }

@@ -36,9 +36,9 @@ from toolwire.injection.signatures import label
 from toolwire.models import Model
 from toolwire.tooling.call import CALL_GIVENS
 from toolwire.tooling.catalogue import Catalogue
+from toolwire.tooling.decorator import note_listed
 from toolwire.tooling.definition import ToolContext, ToolDefinition, name_key
 from toolwire.tooling.inputs import is_model
-from toolwire.tooling.marks import note_listed
 from toolwire.tooling.mcp.declaration import McpTools
 
 SourceT = TypeVar("SourceT", bound=Callable[..., Any])

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Self
 
-from toolwire.access.gate import Gate
+from toolwire.access.control import Gate
 from toolwire.access.identity import ANONYMOUS, Principal
 from toolwire.agents.definition import InnerRunner
 from toolwire.agents.runner import Runner
@@ -13,7 +13,8 @@ from toolwire.definition import AppDefinition
 from toolwire.errors import StartupError
 from toolwire.injection.factories import Factory
 from toolwire.injection.scopes import Scope
-from toolwire.injection.threads import ThreadPool
+from toolwire.limits.rate import RateLimiter
+from toolwire.limits.threads import ThreadPool
 from toolwire.settings import Settings, require_extra
 from toolwire.telemetry import gauges
 from toolwire.telemetry.logs import logger
@@ -39,6 +40,7 @@ class Runtime:
         self.app = app
         self.settings = settings
         self.gate = Gate(settings, app.authenticator)
+        self.rate_limiter = RateLimiter(settings.rate_limit)
         self._pool = ThreadPool("app", 1)
         self._services = Scope(app.graph, self._pool)
         self.invoker = Invoker(app.tools, self._services, settings)

@@ -8,7 +8,7 @@ from toolwire.access.certificates import load_certificates
 from toolwire.access.watching import Watched
 from toolwire.api.dispatch import Api
 from toolwire.app import App, open_app
-from toolwire.contract.revision import contract_for_serving, locked_tools
+from toolwire.contract.comparison import contract_for_serving, locked_tools
 from toolwire.errors import StartupError
 from toolwire.fronts.grpc import disable_fork_handlers
 from toolwire.fronts.grpc.front import GrpcFront

@@ -3,19 +3,15 @@
 import ctypes
 import json
 import os
-import random
 import signal
 import socket
 import sys
-import zlib
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
 _VARIABLE = "_TOOLWIRE_WORKER"
 _PR_SET_PDEATHSIG = 1
-_MOST_SLOTS = 2**30
 _NOTICE_BYTES = 64 * 1024
 
 
@@ -74,32 +70,3 @@ def _from_environment() -> Worker | None:
 
 
 this_worker = _from_environment()
-
-
-class Slots:
-    """A limit that holds across the workers. The kernel frees the slots of one that dies."""
-
-    def __init__(self, worker: Worker, name: str, count: int) -> None:
-        self._file = worker.slots
-        self._first = zlib.crc32(name.encode()) * _MOST_SLOTS
-        self._count = min(count, _MOST_SLOTS)
-        # A process is never refused a lock that it holds itself.
-        self._held: set[int] = set()
-        self._dice = random.Random()
-
-    def take(self) -> Callable[[], None] | None:
-        """Returns what frees the slot, or None if all are taken."""
-        import fcntl  # Windows has neither this nor workers.
-
-        def free() -> None:
-            self._held.remove(slot)
-            fcntl.lockf(self._file, fcntl.LOCK_UN, 1, self._first + slot)
-
-        start = self._dice.randrange(self._count)
-        for step in range(self._count):
-            if (slot := (start + step) % self._count) not in self._held:
-                with suppress(BlockingIOError, PermissionError):
-                    fcntl.lockf(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, self._first + slot)
-                    self._held.add(slot)
-                    return free
-        return None

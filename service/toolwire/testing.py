@@ -15,7 +15,7 @@ from toolwire.api.dispatch import Api
 from toolwire.api.exchange import Exchange
 from toolwire.api.wire import error_to_wire, parse
 from toolwire.app import App, define_app, open_app
-from toolwire.contract.revision import contract_for_serving, locked_tools
+from toolwire.contract.comparison import contract_for_serving, locked_tools
 from toolwire.errors import Failure, StartupError
 from toolwire.models import (
     AssistantMessage,

@@ -4,8 +4,8 @@ from pydantic import create_model
 
 from toolwire import App, tool
 from toolwire.app import check_app
+from toolwire.contract.comparison import revise
 from toolwire.contract.lock import write_whole
-from toolwire.contract.revision import revise
 
 
 def model(name="Model", /, **fields):

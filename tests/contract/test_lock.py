@@ -17,7 +17,7 @@ from tests.support.processes import toolwire
 from tests.support.typed import Refused, TypedClient, buf
 from toolwire import Agent, App, StartupError, tool
 from toolwire.app import check_app, define_app
-from toolwire.contract.revision import contract_for_serving, revise
+from toolwire.contract.comparison import contract_for_serving, revise
 from toolwire.testing import ScriptedModel
 
 SOURCE = '''

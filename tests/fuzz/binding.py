@@ -8,7 +8,7 @@ from tests.schema.test_binding import Everything
 from tests.support.costly import Puzzle, Query, deep_filter
 from toolwire.errors import Code, Failure
 from toolwire.schema.binding import Binder
-from toolwire.schema.first_pass import needs_no_pass
+from toolwire.schema.normalise import needs_no_pass
 from toolwire.schema.validators import rebuilt
 
 BINDERS = [Binder(model) for model in (Everything, Query, Puzzle)]

@@ -10,9 +10,9 @@ from tests.support.costly import Query
 from toolwire import App, tool
 from toolwire.api.wire import parse
 from toolwire.app import define_app
-from toolwire.contract.decoding import request_decoder
-from toolwire.contract.descriptors import typed_services
-from toolwire.contract.revision import revise
+from toolwire.contract.comparison import revise
+from toolwire.contract.convert.decoding import request_decoder
+from toolwire.contract.proto.descriptors import typed_services
 from toolwire.errors import Code, Failure
 
 

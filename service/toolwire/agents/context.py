@@ -8,12 +8,12 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from toolwire.access.capacity import Party
 from toolwire.errors import Code, Failure, StartupError, Violation
 from toolwire.injection.signatures import label
-from toolwire.injection.threads import ThreadPool
+from toolwire.limits.capacity import Party
+from toolwire.limits.threads import ThreadPool
 from toolwire.schema.binding import LARGE_INPUT, Binder
-from toolwire.schema.first_pass import summary_of
+from toolwire.schema.normalise import summary_of
 from toolwire.telemetry.logs import concealing
 from toolwire.tooling.call import JsonArguments
 from toolwire.tooling.definition import InputCodec

@@ -17,6 +17,7 @@ from toolwire.models import Model
 from toolwire.models.fallback import models_in
 from toolwire.models.providers import resolve_model
 from toolwire.tooling.call import Call
+from toolwire.tooling.decorator import mark, note_listed
 from toolwire.tooling.definition import (
     InputCodec,
     Toolbox,
@@ -26,7 +27,6 @@ from toolwire.tooling.definition import (
     name_problem,
     scopes_problem,
 )
-from toolwire.tooling.marks import mark, note_listed
 from toolwire.tooling.mcp.declaration import McpTools
 
 # The least that each of these options may be.

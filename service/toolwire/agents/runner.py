@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from toolwire.access.capacity import Capacity, party_of
 from toolwire.access.identity import Principal, authorise, holds
 from toolwire.agents.budget import Budget, Limits
 from toolwire.agents.context import Givens, RunContext
@@ -33,7 +32,8 @@ from toolwire.agents.transcript import check_files, check_history
 from toolwire.errors import Code, Failure, invalid_field
 from toolwire.injection.factories import Factory
 from toolwire.injection.scopes import Scope
-from toolwire.injection.threads import ThreadPool
+from toolwire.limits.capacity import Capacity, party_of
+from toolwire.limits.threads import ThreadPool
 from toolwire.models import Message, UserMessage
 from toolwire.settings import Settings
 from toolwire.text import listing, quote

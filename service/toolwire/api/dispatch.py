@@ -6,13 +6,13 @@ from contextlib import aclosing, suppress
 from functools import partial
 from typing import Any
 
-from toolwire.access.capacity import party_of
 from toolwire.access.identity import Principal
 from toolwire.api.exchange import SMALL_RESPONSE, Exchange, Method
-from toolwire.api.intake import Intake
 from toolwire.api.methods import method_table
 from toolwire.contract.model import Contract
 from toolwire.errors import Code, Failure
+from toolwire.limits.capacity import party_of
+from toolwire.limits.request_reader import Intake
 from toolwire.runtime import Runtime
 from toolwire.telemetry.logs import concealing
 from toolwire.telemetry.output import is_output_behind, let_output_catch_up
@@ -53,15 +53,15 @@ class Api:
 
     async def _admit(self, method: Method[Any, Any], exchange: Exchange) -> tuple[Principal, Any]:
         """Who sends the request, and the request itself."""
-        gate = self.runtime.gate
+        gate, rate = self.runtime.gate, self.runtime.rate_limiter
         principal = exchange.principal or await gate.authenticate(exchange.metadata, exchange.peer)
         set_tenant(principal.tenant)
-        gate.rate.admit(principal)
+        rate.admit(principal)
         if is_output_behind():  # Or audit lines would be lost.
             await let_output_catch_up()
         request = await self._read(method, exchange, principal)
         if method.count_calls:
-            gate.rate.charge(principal, max(method.count_calls(request) - 1, 0))
+            rate.charge(principal, max(method.count_calls(request) - 1, 0))
         return principal, request
 
     async def _read(self, method: Method[Any, Any], exchange: Exchange, sender: Principal) -> Any:
@@ -74,7 +74,7 @@ class Api:
             return await self._intake.read(exchange.party, read)
         except Failure:
             if not exchange.size:  # What was never read has cost nothing.
-                self.runtime.gate.rate.charge(sender, -1)
+                self.runtime.rate_limiter.charge(sender, -1)
             raise
 
     async def _shedding(self, stream: AsyncIterator[Any], exchange: Exchange) -> AsyncIterator[Any]:

@@ -11,9 +11,9 @@ from typing import Any, Generic, TypeVar
 from opentelemetry import propagate
 from opentelemetry.trace import SpanKind
 
-from toolwire.access.capacity import Capacity, Party, Share
 from toolwire.access.identity import Peer, Principal
 from toolwire.errors import Failure
+from toolwire.limits.capacity import Capacity, Party, Share
 from toolwire.telemetry.spans import Attributes, Operation, rpc_duration
 from toolwire.tooling.call import Caller
 

@@ -9,8 +9,8 @@ from toolwire.api.exchange import Method
 from toolwire.api.runs import AgentService, RunService
 from toolwire.api.tools import ToolService
 from toolwire.api.typed import typed_methods
-from toolwire.contract.descriptors import typed_services
 from toolwire.contract.model import Contract
+from toolwire.contract.proto.descriptors import typed_services
 from toolwire.runtime import Runtime
 from toolwire_client import v1
 

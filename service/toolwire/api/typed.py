@@ -15,10 +15,10 @@ from google.protobuf.message import Message
 from toolwire.api.exchange import Method
 from toolwire.api.runs import AgentService, RunService
 from toolwire.api.wire import error_to_wire
-from toolwire.contract.agents_file import TOOL_EVENTS
-from toolwire.contract.decoding import refuse_unknown, request_decoder
-from toolwire.contract.encoding import arguments_encoder, response_encoder
+from toolwire.contract.convert.decoding import refuse_unknown, request_decoder
+from toolwire.contract.convert.encoding import arguments_encoder, response_encoder
 from toolwire.contract.model import Contract, Misfit
+from toolwire.contract.proto.agents_file import TOOL_EVENTS
 from toolwire.errors import Code, Failure, invalid_field
 from toolwire.runtime import Runtime
 from toolwire.schema.binding import LARGE_INPUT, Binder

@@ -17,7 +17,7 @@ def check(app: AppArgument, as_json: JsonFlag = False) -> None:
 
     from toolwire.app import check_app
     from toolwire.cli.loading import load_app
-    from toolwire.contract.revision import locked_tools, revise
+    from toolwire.contract.comparison import locked_tools, revise
 
     try:
         loaded = load_app(app)
@@ -51,8 +51,8 @@ def proto(
     """Write the app's .proto files, and create or update its lock."""
     from toolwire.app import check_app
     from toolwire.cli.loading import load_app
+    from toolwire.contract.comparison import revise
     from toolwire.contract.lock import is_current, write_whole
-    from toolwire.contract.revision import revise
 
     checked = check_app(load_app(app))
     if checked.contract is None:

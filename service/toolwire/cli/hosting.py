@@ -148,7 +148,7 @@ def mcp(
     from toolwire.app import open_app
     from toolwire.cli.loading import load_app
     from toolwire.cli.process import run_process
-    from toolwire.contract.revision import locked_tools
+    from toolwire.contract.comparison import locked_tools
     from toolwire.runtime import Runtime
     from toolwire.settings import load_settings, require_extra
     from toolwire.telemetry import export

@@ -27,7 +27,7 @@ def sdk(
     """Write a package with the app's typed stubs and a client, to commit or publish."""
     from toolwire.app import check_app
     from toolwire.cli.loading import load_app
-    from toolwire.contract.revision import locked_tools, revise
+    from toolwire.contract.comparison import locked_tools, revise
     from toolwire.sdk import sdk_files
     from toolwire.sdk.folder import replace_files
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import pydantic
 
-from toolwire.schema.first_pass import format_path
+from toolwire.schema.normalise import format_path
 
 T = TypeVar("T")
 

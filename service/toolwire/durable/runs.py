@@ -12,7 +12,6 @@ from weakref import WeakValueDictionary
 
 from pydantic import TypeAdapter
 
-from toolwire.access.capacity import party_of
 from toolwire.access.identity import Principal
 from toolwire.agents.events import RunEvent
 from toolwire.agents.run import Attachments
@@ -31,10 +30,11 @@ from toolwire.durable.storage.records import (
 )
 from toolwire.durable.storage.store import Store
 from toolwire.errors import Code, Failure, invalid_field
+from toolwire.limits.capacity import party_of
 from toolwire.models import Message, UserMessage
 from toolwire.schema import json_text
 from toolwire.settings import RESPONSE_BYTES
-from toolwire.telemetry.lasting import save_context
+from toolwire.telemetry.cross_process import save_context
 from toolwire.telemetry.logs import concealing
 from toolwire.telemetry.spans import current_trace_id
 from toolwire.text import quote

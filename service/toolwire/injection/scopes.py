@@ -12,7 +12,7 @@ from toolwire.errors import Code, Failure, Problems, StartupError, ungrouped
 from toolwire.injection.factories import Factory
 from toolwire.injection.graph import Graph
 from toolwire.injection.signatures import label
-from toolwire.injection.threads import Thread, ThreadPool
+from toolwire.limits.threads import Thread, ThreadPool
 from toolwire.telemetry.logs import logger
 
 Teardown = Callable[..., Awaitable[object]]

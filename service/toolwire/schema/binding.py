@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 
 from toolwire.errors import Violation
 from toolwire.schema.clock import TooSlow, time_limit
-from toolwire.schema.first_pass import (
+from toolwire.schema.normalise import (
     format_path,
     invalid_input,
     needs_no_pass,

@@ -14,8 +14,8 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from toolwire.errors import MAX_VIOLATIONS, Code, Failure, Violation
 from toolwire.schema.clock import TooSlow, tick, time_limit
-from toolwire.schema.first_pass import format_path, invalid_input, read_arguments, too_costly
-from toolwire.schema.foreign import BadSchema, simplified
+from toolwire.schema.external_schema import BadSchema, simplified
+from toolwire.schema.normalise import format_path, invalid_input, read_arguments, too_costly
 from toolwire.schema.output import output_text
 from toolwire.schema.shapes import Schema, Shapes
 from toolwire.text import shorten, to_json

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 
-from toolwire.contract.proto_file import declarations
+from toolwire.contract.proto.file import declarations
 from toolwire.sdk.package import Files, write_files
 from toolwire.sdk.toolchain import protoc
 

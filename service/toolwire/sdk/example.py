@@ -8,7 +8,7 @@ from typing import Any
 
 from toolwire.contract import model, names
 from toolwire.contract.model import PROTOBUF_TYPES, Body, Contract, Field, Method, Root
-from toolwire.contract.tools_file import type_of
+from toolwire.contract.proto.tools_file import type_of
 
 _DEEPEST = 5
 _MOST_ITEMS = 3

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
-from toolwire.contract.proto_file import RESERVED_IN_JAVA
+from toolwire.contract.proto.file import RESERVED_IN_JAVA
 from toolwire.sdk import toolchain
 from toolwire.sdk.example import Choice, Member, Message, Time, Value
 from toolwire.sdk.package import SOURCES, Files, Package, read_files, read_output, write_files

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from toolwire.contract.model import Contract
-from toolwire.contract.proto_text import proto_texts
+from toolwire.contract.proto.text import proto_texts
 from toolwire.errors import StartupError
 from toolwire.sdk.example import example_call, example_run
 from toolwire.sdk.toolchain import NEEDS_EXTRA

@@ -8,8 +8,8 @@ from opentelemetry.context import Context
 from opentelemetry.sdk.trace import ReadableSpan, Span
 from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter, SpanExportResult
 
+from toolwire.telemetry.cross_process import current_stored_run
 from toolwire.telemetry.gauges import dropped_spans
-from toolwire.telemetry.lasting import current_stored_run
 
 _DEFAULT_QUEUE_SIZE = 2048
 # Past this many open or held spans, a span goes out without waiting for its parent.

@@ -13,8 +13,8 @@ from opentelemetry.trace import SpanKind, StatusCode
 from opentelemetry.util.types import AttributeValue
 
 from toolwire.errors import Failure
+from toolwire.telemetry.cross_process import current_stored_run
 from toolwire.telemetry.gauges import count_refusal
-from toolwire.telemetry.lasting import current_stored_run
 
 # Proxies: they follow whichever providers the process installs, before or after this import.
 _tracer = trace.get_tracer("toolwire")

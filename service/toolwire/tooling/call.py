@@ -12,11 +12,11 @@ from dataclasses import KW_ONLY, dataclass, field
 from types import TracebackType
 from typing import Any, Literal, Protocol, Self
 
-from toolwire.access.capacity import party_of
 from toolwire.access.identity import Principal
 from toolwire.errors import Code, Effect, Failure
 from toolwire.injection.scopes import Scope
-from toolwire.injection.threads import Thread
+from toolwire.limits.capacity import party_of
+from toolwire.limits.threads import Thread
 from toolwire.schema.files import describe, map_files
 from toolwire.schema.output import base64_excess
 from toolwire.telemetry.gauges import count_refusal

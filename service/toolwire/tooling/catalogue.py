@@ -11,8 +11,8 @@ from toolwire.injection.factories import Factory
 from toolwire.injection.graph import Graph
 from toolwire.injection.signatures import label
 from toolwire.settings import require_extra
+from toolwire.tooling.decorator import Declaration, declaration_of, note_listed
 from toolwire.tooling.definition import ToolDefinition, name_key
-from toolwire.tooling.marks import Declaration, declaration_of, note_listed
 from toolwire.tooling.mcp.declaration import McpServer, McpTools, define_server
 from toolwire.tooling.python_tools import define_tool
 

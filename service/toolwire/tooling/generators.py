@@ -16,7 +16,7 @@ from toolwire.errors import StartupError
 from toolwire.injection.annotations import plain_type
 from toolwire.injection.factories import Factory, Kind, kind_of
 from toolwire.injection.signatures import label, layers
-from toolwire.injection.threads import Thread
+from toolwire.limits.threads import Thread
 from toolwire.schema.output import require_within, too_large
 from toolwire.tooling.call import ActiveCall, Result
 

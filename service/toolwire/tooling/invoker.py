@@ -10,21 +10,22 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
-from toolwire.access.capacity import Capacity
 from toolwire.access.identity import Principal
 from toolwire.errors import Code, Failure, drop_tracebacks
 from toolwire.injection.scopes import Scope
-from toolwire.injection.threads import ThreadPool
+from toolwire.limits.capacity import Capacity
+from toolwire.limits.shedding import Shedder
+from toolwire.limits.threads import ThreadPool
+from toolwire.limits.worker_slots import WorkerSlots
 from toolwire.schema.binding import LARGE_INPUT
 from toolwire.schema.output import require_within
 from toolwire.settings import Settings
-from toolwire.siblings import Slots, this_worker
+from toolwire.siblings import this_worker
 from toolwire.telemetry.logs import conceal, logger
 from toolwire.tooling.call import ActiveCall, Call, CallRecord, Next, Result, Sink, Step
 from toolwire.tooling.definition import Toolbox, ToolContext, ToolDefinition, find_tool, name_key
 from toolwire.tooling.generators import deliver_items
 from toolwire.tooling.middleware import MiddlewareStep
-from toolwire.tooling.shedding import Shedder
 
 # A timed-out call gets this long to roll back before its caller is told.
 _UNWIND_SECONDS = 0.05
@@ -50,7 +51,7 @@ class Invoker:
         self.calls = Capacity(limit, full, "TOO_MANY_CALLS")
         self._places = {t.name: _places_at(t, limit) for t in tools.values()}
         self._slots = {
-            t.name: Slots(this_worker, t.name, t.options.max_concurrency)
+            t.name: WorkerSlots(this_worker, t.name, t.options.max_concurrency)
             for t in tools.values()
             if this_worker and t.options.max_concurrency
         }

@@ -24,6 +24,7 @@ from toolwire.schema.binding import Binder
 from toolwire.schema.output import Serialiser, items_type
 from toolwire.telemetry.logs import logger
 from toolwire.tooling.call import ActiveCall
+from toolwire.tooling.decorator import Declaration
 from toolwire.tooling.definition import Handler, Tool, ToolDefinition, ToolOptions, option_problems
 from toolwire.tooling.docstrings import read_docstring
 from toolwire.tooling.generators import generator_kind, item_type, streams
@@ -34,7 +35,6 @@ from toolwire.tooling.inputs import (
     is_service,
     unmarked_service,
 )
-from toolwire.tooling.marks import Declaration
 
 T = TypeVar("T")
 

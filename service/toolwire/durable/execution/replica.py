@@ -11,18 +11,24 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from toolwire.access.capacity import Capacity, Share, party_of
 from toolwire.agents.runner import Runner
-from toolwire.durable.execution.deduplication import Deduplication
-from toolwire.durable.execution.probation import Probation
+from toolwire.durable.deduplication import Deduplication
+from toolwire.durable.execution.crash_loops import Probation
+from toolwire.durable.execution.maintenance import (
+    Poller,
+    ReplicaLease,
+    purge,
+    repeat,
+    start_stragglers,
+)
 from toolwire.durable.execution.steps import Execution
-from toolwire.durable.execution.upkeep import Poller, ReplicaLease, purge, repeat, start_stragglers
 from toolwire.durable.execution.workflows import Stalled, Workflows
 from toolwire.durable.storage import journal
 from toolwire.durable.storage.codec import Unreadable
 from toolwire.durable.storage.database import Database, Topic
 from toolwire.durable.storage.journal import Claim, Superseded, persistently
 from toolwire.errors import Failure
+from toolwire.limits.capacity import Capacity, Share, party_of
 from toolwire.telemetry import gauges
 from toolwire.telemetry.export import SpanSender
 from toolwire.telemetry.logs import logger

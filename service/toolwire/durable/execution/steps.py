@@ -34,7 +34,7 @@ from toolwire.agents.loop import drive
 from toolwire.agents.model_call import ModelTurn
 from toolwire.agents.run import Interrupted, Run, Stopper
 from toolwire.agents.runner import Runner
-from toolwire.durable.execution.probation import MAX_TRIES
+from toolwire.durable.execution.crash_loops import MAX_TRIES
 from toolwire.durable.execution.tracing import RunTrace
 from toolwire.durable.execution.workflows import step
 from toolwire.durable.storage.codec import Unreadable

@@ -24,7 +24,12 @@ from toolwire.durable.storage.journal import Claim
 from toolwire.durable.storage.records import Answer
 from toolwire.errors import Code, Failure
 from toolwire.telemetry import spans
-from toolwire.telemetry.lasting import LastingSpan, StoredRun, current_stored_run, restore_context
+from toolwire.telemetry.cross_process import (
+    LastingSpan,
+    StoredRun,
+    current_stored_run,
+    restore_context,
+)
 from toolwire.tooling.call import tool_operation
 
 

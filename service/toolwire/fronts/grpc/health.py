@@ -7,10 +7,10 @@ from typing import Any
 from grpc_health.v1 import health_pb2
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 
-from toolwire.access.capacity import Capacity
 from toolwire.api.exchange import Exchange
 from toolwire.fronts.grpc.port import Route
 from toolwire.fronts.grpc.status import PlainFailure
+from toolwire.limits.capacity import Capacity
 
 HEALTH_SERVICE: Any = health_pb2.DESCRIPTOR.services_by_name["Health"]
 

@@ -11,9 +11,9 @@ from google.rpc import error_details_pb2
 from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from toolwire.api.exchange import Method
-from toolwire.contract.descriptors import all_comments
 from toolwire.contract.model import Contract
-from toolwire.contract.proto_file import add_comments
+from toolwire.contract.proto.descriptors import all_comments
+from toolwire.contract.proto.file import add_comments
 from toolwire.tooling.call import Caller
 
 _REFLECTION = ("grpc.reflection.v1.ServerReflection", "grpc.reflection.v1alpha.ServerReflection")

@@ -13,12 +13,12 @@ from starlette import types as asgi
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
-from toolwire.access.capacity import Share
 from toolwire.access.identity import Peer
 from toolwire.api.dispatch import Api
 from toolwire.api.exchange import HTTP_STATUS, SMALL_RESPONSE, Exchange, Method
 from toolwire.api.wire import error_to_wire
 from toolwire.errors import Code, Failure
+from toolwire.limits.capacity import Share
 from toolwire.schema.binding import LARGE_INPUT
 from toolwire.settings import Settings, address_of
 from toolwire.telemetry.spans import Attributes, Operation, http_duration

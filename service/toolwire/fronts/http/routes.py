@@ -51,7 +51,7 @@ ROUTES = {
     "RunService/DeleteConversation": "DELETE /v1/conversations/{conversation_id:path}",
 }
 
-_STUDIO = Path(__file__).with_name("studio")
+_STUDIO = Path(__file__).parents[2] / "studio"
 # Named here because Windows can map .js to text/plain, which browsers refuse for a module.
 _MEDIA_TYPES = {
     ".html": "text/html",

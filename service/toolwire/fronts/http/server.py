@@ -16,7 +16,6 @@ import uvicorn
 from starlette.types import Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from toolwire.access.capacity import Capacity
 from toolwire.access.certificates import Certificates
 from toolwire.access.watching import Watched
 from toolwire.api.dispatch import Api
@@ -28,6 +27,7 @@ from toolwire.fronts.http.connections import (
     connection_limit,
 )
 from toolwire.fronts.http.routes import build_site
+from toolwire.limits.capacity import Capacity
 from toolwire.settings import METADATA_BYTES, Settings, address_of
 
 # The time that a request gets to say that it was cut short.

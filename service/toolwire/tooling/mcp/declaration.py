@@ -9,8 +9,8 @@ from typing import Unpack
 from urllib.parse import urlsplit
 
 from toolwire.errors import StartupError
+from toolwire.tooling.decorator import Policy, options_from
 from toolwire.tooling.definition import ToolOptions, policy_problems
-from toolwire.tooling.marks import Policy, options_from
 
 
 class McpTools:

@@ -10,8 +10,8 @@ import mcp_types as types
 from pydantic import BaseModel, Field, ValidationError
 
 from toolwire.errors import Code, Failure, Problems, StartupError, ToolError
+from toolwire.schema.external_schema import BadSchema
 from toolwire.schema.files import File, is_media_type
-from toolwire.schema.foreign import BadSchema
 from toolwire.schema.json_schema import SchemaInput, SchemaOutput
 from toolwire.schema.output import Serialiser
 from toolwire.telemetry.logs import logger

@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator
 
 from google.protobuf.message import Message
 
-from toolwire.access.capacity import Share
 from toolwire.access.identity import Peer
 from toolwire.api.exchange import Exchange
 from toolwire.api.wire import parse
@@ -27,6 +26,7 @@ from toolwire.fronts.grpc.nghttp2.wire import (
 )
 from toolwire.fronts.grpc.port import Routes
 from toolwire.fronts.grpc.status import PlainFailure, to_status
+from toolwire.limits.capacity import Share
 from toolwire.telemetry.logs import conceal
 
 # A request to health holds only a service's name.

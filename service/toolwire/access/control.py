@@ -1,9 +1,7 @@
-"""Turns a request's credentials into a principal, and limits each principal's rate."""
+"""Turns a request's credentials into a principal."""
 
 import asyncio
 import inspect
-import time
-from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -15,7 +13,6 @@ from toolwire.settings import Settings, is_loopback
 from toolwire.telemetry.logs import concealing, logger
 
 _AUTHENTICATOR_SECONDS = 10
-_MAX_CALLERS = 10_000
 
 
 class Gate:
@@ -31,7 +28,6 @@ class Gate:
         # By the settings, so that a key file that is emptied later does not open the gate.
         self._takes_tokens = bool(settings.api_keys or settings.api_keys_file or self._jwt)
         self._is_open = not (self._takes_tokens or authenticator or settings.tls_client_ca)
-        self.rate = RateLimiter(settings.rate_limit)
         self._pool = ThreadPoolExecutor(settings.threads_per_tool, "toolwire-authenticator")
 
     def check_exposure(self) -> None:
@@ -97,30 +93,3 @@ class Gate:
 
     def close(self) -> None:
         self._pool.shutdown(wait=False)
-
-
-class RateLimiter:
-    """A token bucket for each caller, which holds one second's worth."""
-
-    def __init__(self, per_second: float) -> None:
-        self._rate = per_second
-        self._capacity = max(per_second, 1)
-        self._buckets: OrderedDict[tuple[str, str], tuple[float, float]] = OrderedDict()
-
-    def admit(self, principal: Principal) -> None:
-        """Counts one call, or raises `Overloaded` if the bucket is empty."""
-        if (tokens := self.charge(principal, 1)) < 0:
-            self.charge(principal, -1)
-            message = f"You are over the limit of {self._rate:g} calls a second."
-            wait = -tokens / self._rate
-            raise Failure(Code.OVERLOADED, message, reason="RATE_LIMITED", retry_after=wait)
-
-    def charge(self, principal: Principal, calls: int) -> float:
-        """Counts calls even if that leaves a debt. Returns what is left."""
-        caller, now = (principal.tenant, principal.subject), time.monotonic()
-        tokens, then = self._buckets.pop(caller, (self._capacity, now))
-        tokens = min(self._capacity, tokens + (now - then) * self._rate) - calls
-        self._buckets[caller] = tokens, now
-        if len(self._buckets) > _MAX_CALLERS:
-            self._buckets.popitem(last=False)
-        return tokens

@@ -4,12 +4,12 @@ import copy
 from collections.abc import Hashable
 
 from toolwire.contract import names
-from toolwire.contract.classes import Classes, SharedClass
-from toolwire.contract.forms import Form
-from toolwire.contract.layout import Layout, Scope, Wanted, body_slot, in_place_of
+from toolwire.contract.derive.classes import Classes, SharedClass
+from toolwire.contract.derive.fields import Slot
+from toolwire.contract.derive.layout import Layout, Scope, Wanted, body_slot, in_place_of
+from toolwire.contract.derive.shapes import Form
 from toolwire.contract.model import Message, Types
 from toolwire.contract.names import Namespace, candidates
-from toolwire.contract.slots import Slot
 
 
 def lay_out_shared(

@@ -3,10 +3,10 @@
 from google.protobuf import descriptor_pool, duration_pb2, timestamp_pb2
 from google.protobuf.descriptor import ServiceDescriptor
 
-from toolwire.contract.agents_file import agents_file
 from toolwire.contract.model import Contract
-from toolwire.contract.proto_file import Comments, ProtoFile, generic_comments
-from toolwire.contract.tools_file import tools_file
+from toolwire.contract.proto.agents_file import agents_file
+from toolwire.contract.proto.file import Comments, ProtoFile, generic_comments
+from toolwire.contract.proto.tools_file import tools_file
 
 
 def proto_files(contract: Contract) -> list[ProtoFile]:

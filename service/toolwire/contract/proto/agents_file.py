@@ -12,14 +12,14 @@ from google.protobuf.descriptor_pb2 import DescriptorProto
 
 from toolwire.contract import names
 from toolwire.contract.model import Agent, Contract
-from toolwire.contract.proto_file import (
+from toolwire.contract.proto.file import (
     ProtoFile,
     add_imports,
     declarations,
     generic_comments,
     new_file,
 )
-from toolwire.contract.tools_file import add_field, reserve, type_of, write_roots
+from toolwire.contract.proto.tools_file import add_field, reserve, type_of, write_roots
 from toolwire_client import v1
 
 # The numbers below it are left for toolwire.v1 to grow into.

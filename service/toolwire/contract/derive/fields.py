@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from toolwire.contract.forms import Form, Forms
+from toolwire.contract.derive.shapes import Form, Forms
 from toolwire.contract.model import Enum, Role, Side
 
 # The default of a field that has none, or whose default comes from a function.

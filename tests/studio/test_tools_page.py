@@ -9,8 +9,8 @@ from playwright.async_api import expect
 
 from tests.conformance.projects import Workspace
 from tests.fronts.http.common import BIG
-from tests.fronts.http.studio.common import IN_A_BROWSER, button, card, field
-from tests.fronts.http.studio.helpdesk import Order
+from tests.studio.common import IN_A_BROWSER, button, card, field
+from tests.studio.helpdesk import Order
 from tests.support import ROOT, eventually
 from tests.support.conda import conda_program
 

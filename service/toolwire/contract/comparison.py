@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from toolwire.contract.breaking import breaking_changes, changed_entries
-from toolwire.contract.build import build
+from toolwire.contract.derive.build import build
 from toolwire.contract.lock import lock_text, read_lock
 from toolwire.contract.model import Contract, Root
-from toolwire.contract.proto_text import HEADER, proto_texts
+from toolwire.contract.proto.text import HEADER, proto_texts
 from toolwire.definition import AppDefinition
 from toolwire.errors import StartupError
 from toolwire.telemetry.logs import logger

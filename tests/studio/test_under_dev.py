@@ -5,7 +5,7 @@ import httpx
 import pytest
 from playwright.async_api import expect
 
-from tests.fronts.http.studio.common import IN_A_BROWSER, button, card, field
+from tests.studio.common import IN_A_BROWSER, button, card, field
 from tests.support.processes import TOOLWIRE, ServerProcess
 
 pytestmark = IN_A_BROWSER

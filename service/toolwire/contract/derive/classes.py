@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic.json_schema import JsonSchemaValue
 
-from toolwire.contract.forms import Form, Forms, Generator, choices_of
+from toolwire.contract.derive.fields import Slot, slots_of
+from toolwire.contract.derive.shapes import Form, Forms, Generator, choices_of
 from toolwire.contract.model import Side
-from toolwire.contract.slots import Slot, slots_of
 from toolwire.schema.shapes import Schema, definition_name
 from toolwire.tooling.definition import Codec
 

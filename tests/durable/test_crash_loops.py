@@ -7,7 +7,7 @@ import pytest
 from tests.durable.common import SHOP, replica, select, sql
 from tests.support import eventually
 from tests.support.processes import launch
-from toolwire.durable.execution.probation import MAX_TRIES
+from toolwire.durable.execution.crash_loops import MAX_TRIES
 
 
 async def test_run_that_keeps_killing_its_server_is_ended_and_no_other(sqlite, floor):

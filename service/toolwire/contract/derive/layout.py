@@ -12,7 +12,8 @@ from functools import partial
 from typing import Any
 
 from toolwire.contract import names
-from toolwire.contract.forms import Form, Forms, choices_of, contract_schema
+from toolwire.contract.derive.fields import UNKNOWN, Slot, comment_on, slots_of
+from toolwire.contract.derive.shapes import Form, Forms, choices_of, contract_schema
 from toolwire.contract.model import (
     PROTOBUF_TYPES,
     AgentTool,
@@ -27,7 +28,6 @@ from toolwire.contract.model import (
     Types,
 )
 from toolwire.contract.names import Namespace, candidates
-from toolwire.contract.slots import UNKNOWN, Slot, comment_on, slots_of
 from toolwire.tooling.definition import Codec
 
 # These have no presence unless they are marked `optional`.

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from toolwire.contract.model import Compiled, Enum, Field, Message, Misfit, Root
 from toolwire.errors import Code, Failure, Violation
 from toolwire.schema.files import from_base64
-from toolwire.schema.first_pass import invalid_input
+from toolwire.schema.normalise import invalid_input
 from toolwire.schema.output import too_large
 
 # Takes a protobuf message, the JSON value to put in it, and how deep the message lies.

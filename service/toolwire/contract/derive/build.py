@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from toolwire.agents.definition import AgentDefinition
-from toolwire.contract import agents_file, names
-from toolwire.contract.conversion import carry_numbers_over
-from toolwire.contract.layout import Wanted, lay_out, renumber
+from toolwire.contract import names
+from toolwire.contract.derive.layout import Wanted, lay_out, renumber
+from toolwire.contract.derive.layout_change import carry_numbers_over
+from toolwire.contract.derive.shared_layout import lay_out_shared
 from toolwire.contract.model import Agent, AgentTool, Body, Contract, Method, Types
 from toolwire.contract.names import Namespace, candidates
-from toolwire.contract.shared_layout import lay_out_shared
+from toolwire.contract.proto import agents_file
 from toolwire.definition import AppDefinition
 from toolwire.errors import StartupError
 from toolwire.tooling.definition import ToolDefinition

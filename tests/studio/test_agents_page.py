@@ -3,7 +3,7 @@ import re
 from playwright.async_api import expect
 
 from tests.fronts.http.common import BIG
-from tests.fronts.http.studio.common import IN_A_BROWSER, button, call_of, card, field, say
+from tests.studio.common import IN_A_BROWSER, button, call_of, card, field, say
 from tests.support import eventually
 
 pytestmark = IN_A_BROWSER

@@ -3,7 +3,7 @@ import re
 
 from playwright.async_api import expect
 
-from tests.fronts.http.studio.common import (
+from tests.studio.common import (
     IN_A_BROWSER,
     Team,
     button,

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 from toolwire.contract.model import Compiled, Enum, Field, Message, Misfit, Root
 from toolwire.errors import Violation
 from toolwire.schema import json_text
-from toolwire.schema.first_pass import invalid_input, too_costly
+from toolwire.schema.normalise import invalid_input, too_costly
 
 # Takes a protobuf value and returns JSON text.
 Decode = Callable[[Any], str]

@@ -11,9 +11,9 @@ from google.protobuf.descriptor_pb2 import (
     MethodDescriptorProto,
 )
 
-from toolwire.contract.descriptors import proto_files
 from toolwire.contract.model import Contract
-from toolwire.contract.proto_file import ProtoFile, comment_lines, declarations
+from toolwire.contract.proto.descriptors import proto_files
+from toolwire.contract.proto.file import ProtoFile, comment_lines, declarations
 
 Lines = list[str]
 

@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from math import inf
 from typing import Any, NamedTuple
 
-from toolwire.access.capacity import Capacity, Party
 from toolwire.errors import Code, Failure
+from toolwire.limits.capacity import Capacity, Party
 
 # How many calls say how long the next will take.
 _SAMPLES = 64

@@ -17,7 +17,7 @@ from toolwire.contract.model import (
     Root,
     Types,
 )
-from toolwire.contract.proto_file import ProtoFile, add_imports, new_file
+from toolwire.contract.proto.file import ProtoFile, add_imports, new_file
 
 _SERVICE_COMMENT = """One method for each tool. In a request, a field that is left unset takes
 the tool's default."""

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from toolwire.access.capacity import Capacity, Party, Share
 from toolwire.errors import Code, Failure
+from toolwire.limits.capacity import Capacity, Party, Share
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ import pytest
 import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
-from tests.fronts.http.studio.common import Team, helpdesk, stored_settings
+from tests.studio.common import Team, helpdesk, stored_settings
 
 TENANTS = [f"tenant{number}" for number in range(30)]
 QUIET = [

@@ -1,0 +1,1 @@
+"""Between a contract's messages and JSON, at each call."""

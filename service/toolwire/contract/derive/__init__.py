@@ -1,0 +1,1 @@
+"""From an app's Python types to its contract."""

@@ -1,0 +1,1 @@
+"""From a contract to protobuf descriptors and .proto text."""

@@ -1,0 +1,1 @@
+"""Overload control: what callers share, how they take turns, and what is refused."""
