@@ -26,7 +26,7 @@ fuzz: .venv/.dev  ## Fuzz one parser for ten minutes, as in ARGS=binding.
 	$(INSTALL) atheris
 	$(BIN)/python -m tests.fuzz $(ARGS)
 
-crash: .venv/.dev  ## Kill, freeze and restart servers and databases under stored runs. Takes ARGS.
+crash: .venv/.dev  ## Kill, freeze and restart servers and databases under durable runs. Takes ARGS.
 	$(BIN)/python -m tests.crash $(ARGS)
 
 lint: .venv/.dev

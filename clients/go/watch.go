@@ -38,7 +38,7 @@ func describe(method string) protoreflect.MethodDescriptor {
 	return described
 }
 
-// watch is the [repeater] that asks for a stored run's events after the last one so far.
+// watch is the [repeater] that asks for a durable run's events after the last one so far.
 // It finds fields by name, since each typed agent has messages of its own.
 type watch struct {
 	ctx     context.Context

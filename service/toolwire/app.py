@@ -34,7 +34,7 @@ from toolwire.injection.factories import (
 from toolwire.injection.graph import Graph
 from toolwire.injection.signatures import label
 from toolwire.models import Model
-from toolwire.tooling.call import CALL_GIVENS
+from toolwire.tooling.call import PROVIDED_TO_CALLS
 from toolwire.tooling.catalogue import Catalogue
 from toolwire.tooling.decorator import note_listed
 from toolwire.tooling.definition import ToolContext, ToolDefinition, name_key
@@ -45,7 +45,7 @@ SourceT = TypeVar("SourceT", bound=Callable[..., Any])
 NamedT = TypeVar("NamedT", ToolDefinition, AgentDefinition)
 
 # The services that Toolwire itself provides.
-_GIVEN: dict[Any, ScopeName] = {**dict.fromkeys(CALL_GIVENS, "call"), InnerRunner: "app"}
+_PROVIDED: dict[Any, ScopeName] = {**dict.fromkeys(PROVIDED_TO_CALLS, "call"), InnerRunner: "app"}
 
 
 class App:
@@ -232,7 +232,7 @@ def _graph(app: App, sources: Iterable[Callable[..., Any]], problems: Problems) 
             f"{label(key)} is an agent's context, which each run's caller sends. "
             f"Remove {factories.pop(key).name} from the app's services."
         )
-    return Graph(factories, {**dict.fromkeys(contexts, "call"), **_GIVEN}, contexts)
+    return Graph(factories, {**dict.fromkeys(contexts, "call"), **_PROVIDED}, contexts)
 
 
 def _by_type(services: Iterable[Callable[[], Factory]], problems: Problems) -> dict[Any, Factory]:
@@ -241,7 +241,7 @@ def _by_type(services: Iterable[Callable[[], Factory]], problems: Problems) -> d
         with problems.gathering():
             factory = read()
             provided = label(factory.provides)
-            if plain_type(factory.provides) in _GIVEN:
+            if plain_type(factory.provides) in _PROVIDED:
                 raise StartupError(f"Toolwire provides {provided} itself. Remove {factory.name}.")
             if other := factories.get(factory.provides):
                 raise StartupError(

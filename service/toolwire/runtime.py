@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Self
 
-from toolwire.access.control import Gate
+from toolwire.access.control import AccessControl
 from toolwire.access.identity import ANONYMOUS, Principal
 from toolwire.agents.definition import InnerRunner
 from toolwire.agents.runner import Runner
@@ -39,7 +39,7 @@ class Runtime:
             )
         self.app = app
         self.settings = settings
-        self.gate = Gate(settings, app.authenticator)
+        self.access = AccessControl(settings, app.authenticator)
         self.rate_limiter = RateLimiter(settings.rate_limit)
         self._pool = ThreadPool("app", 1)
         self._services = Scope(app.graph, self._pool)
@@ -55,7 +55,7 @@ class Runtime:
         async with AsyncExitStack() as stack:
             stack.enter_context(gauges.active_calls.reading(lambda: self.invoker.calls.total))
             stack.enter_context(gauges.live_runs.reading(lambda: self.runner.live_runs))
-            stack.callback(self.gate.close)
+            stack.callback(self.access.close)
             stack.callback(self._pool.close)
             await stack.enter_async_context(self._services)
             await self._services.start_app({InnerRunner: self.runner})

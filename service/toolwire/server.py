@@ -63,8 +63,8 @@ class Server:
             contract = contract_for_serving(app, warn_only=is_lenient)
             tls = load_certificates(settings)
             runtime = Runtime(app, settings)
-            runtime.gate.check_exposure()
-            self._watched = [files for files in (runtime.gate.keys.file, tls) if files]
+            runtime.access.check_exposure()
+            self._watched = [files for files in (runtime.access.keys.file, tls) if files]
             for files in self._watched:
                 stack.enter_context(files.watching())
             export.start_export(app.name)

@@ -217,7 +217,7 @@ async def test_call_refused_inside_a_run_goes_back_to_the_model(serve):
 
 
 @pytest.mark.parametrize("method", STORING)
-async def test_stored_runs_have_the_same_refusals(serve, method):
+async def test_durable_runs_have_the_same_refusals(serve, method):
     client = await serve(Hosted().app, api_keys="k", rate_limit=0.01, max_message_bytes=2000)
     tries = [(None, b""), ("k", b"x" * 2001), ("k", b""), ("k", b"")]
     errors = [await error_of(client, method, *each) for each in tries]
@@ -225,7 +225,7 @@ async def test_stored_runs_have_the_same_refusals(serve, method):
     assert [error.code for error in errors] == codes
 
 
-async def test_typed_stored_run_needs_the_scopes_and_has_one_owner(serve, keys, tmp_path):
+async def test_typed_durable_run_needs_the_scopes_and_has_one_owner(serve, keys, tmp_path):
     database = f"sqlite:///{tmp_path}/runs.db"
     client = await serve(Hosted(scopes=["admin"]).app, api_keys_file=keys, database=database)
     start, watch = STORING[-2:]

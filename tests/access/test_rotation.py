@@ -171,7 +171,7 @@ async def test_plain_keys_outlast_the_files(serve, keys, logged):
     assert (await who(client, "plain")).startswith("key-")
 
 
-async def test_new_key_finds_the_stored_runs_of_the_old(serve, keys, logged, tmp_path):
+async def test_new_key_finds_the_durable_runs_of_the_old(serve, keys, logged, tmp_path):
     app = App("test", agents=[Agent("agent", "", ScriptedModel(["Done."]))])
     client = await serve(app, api_keys_file=keys, database=f"sqlite:///{tmp_path}/runs.db")
     run = await client.start_run("agent", "Go.", token="old")

@@ -194,7 +194,7 @@ async def test_inner_agent_that_waits_takes_the_next_place_to_come_free(serve, s
     assert (crowd.most, len(spans("invoke_agent expert"))) == (2, 3)
 
 
-async def test_inner_agents_of_stored_runs_keep_within_the_limit(serve, tmp_path, spans):
+async def test_inner_agents_of_durable_runs_keep_within_the_limit(serve, tmp_path, spans):
     crowd = Crowd()
 
     def ask_once(request):

@@ -1,4 +1,4 @@
-"""The part of the table that is about stored runs."""
+"""The part of the table that is about durable runs."""
 
 import json
 

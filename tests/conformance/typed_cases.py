@@ -170,7 +170,7 @@ def bookshop_cases():
         case("an enum and a message from a reply", "label", {"label": "shipped to 東京"}),
         case("run by name with a context and a file", "run by name", as_json),
         case("run by name with a bad context", "run by name", refused, context={"locale": "fr"}),
-        case("stored run by name with a context and a file", "start by name", as_json),
+        case("durable run by name with a context and a file", "start by name", as_json),
     ]
     return named("shared types", cases)
 

@@ -4,7 +4,7 @@ from pydantic import create_model
 
 from toolwire import App, tool
 from toolwire.app import check_app
-from toolwire.contract.comparison import revise
+from toolwire.contract.comparison import compare_with_lock
 from toolwire.contract.lock import write_whole
 
 
@@ -30,11 +30,11 @@ def app_in(folder, *tools, **options):
 
 def record(app):
     """Writes the lock, and the .proto files under protos/ beside it. Returns their text."""
-    files = revise(check_app(app)).files(app.contract.parent / "protos")
+    files = compare_with_lock(check_app(app)).files(app.contract.parent / "protos")
     for path, text in files.items():
         write_whole(path, text)
     return "".join(text or "" for path, text in files.items() if path != app.contract)
 
 
 def breaking(app):
-    return revise(check_app(app)).breaking_changes()
+    return compare_with_lock(check_app(app)).breaking_changes()

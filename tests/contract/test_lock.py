@@ -17,7 +17,7 @@ from tests.support.processes import toolwire
 from tests.support.typed import Refused, TypedClient, buf
 from toolwire import Agent, App, StartupError, tool
 from toolwire.app import check_app, define_app
-from toolwire.contract.comparison import contract_for_serving, revise
+from toolwire.contract.comparison import compare_with_lock, contract_for_serving
 from toolwire.testing import ScriptedModel
 
 SOURCE = '''
@@ -171,7 +171,7 @@ async def test_version_2_lock_still_opens(app, serve):
     client = await TypedClient.reflect((await serve(app)).server.address, "desk.v1")
     [message] = await client.stream("Inbox")
     assert (message.text, message.length) == ("Hello", 5)
-    assert revise(check_app(app)).problems() == []
+    assert compare_with_lock(check_app(app)).problems() == []
 
 
 def test_released_lock_passes_with_a_hint_and_upgrades_with_no_renumbering(tmp_path):

@@ -1,4 +1,4 @@
-"""`make crash`: real servers and databases fail under stored runs, which are then checked.
+"""`make crash`: real servers and databases fail under durable runs, which are then checked.
 
     plans.py     What each run is asked to do, drawn from the seed.
     app.py       The app that the servers host. Its model follows the plan.

@@ -1,4 +1,4 @@
-"""Kills, freezes and restarts real servers and databases under stored runs, and checks the runs.
+"""Kills, freezes and restarts real servers and databases under durable runs, and checks the runs.
 
 The seed fixes the plans and the faults. Where each fault lands also depends on timing.
 """

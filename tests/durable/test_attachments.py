@@ -1,4 +1,4 @@
-"""Stored runs with a context or files."""
+"""Durable runs with a context or files."""
 
 import random
 import zlib

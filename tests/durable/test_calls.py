@@ -1,4 +1,4 @@
-"""A stored run's calls take the invoker's path, waits and all."""
+"""A durable run's calls take the invoker's path, waits and all."""
 
 import asyncio
 

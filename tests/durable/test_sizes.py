@@ -1,4 +1,4 @@
-"""Stored runs that are large, or many."""
+"""Durable runs that are large, or many."""
 
 import asyncio
 import json

@@ -10,7 +10,7 @@ from tests.support.costly import Query
 from toolwire import App, tool
 from toolwire.api.wire import parse
 from toolwire.app import define_app
-from toolwire.contract.comparison import revise
+from toolwire.contract.comparison import compare_with_lock
 from toolwire.contract.convert.decoding import request_decoder
 from toolwire.contract.proto.descriptors import typed_services
 from toolwire.errors import Code, Failure
@@ -21,7 +21,7 @@ def query(input: Query) -> None: ...
 
 
 APP = define_app(App("fuzz", tools=[*depot.tools, query]), overrides={Stock: Stock()})
-CONTRACT = revise(APP).contract
+CONTRACT = compare_with_lock(APP).contract
 SERVICE = typed_services(CONTRACT)[0]
 METHODS = [
     (

@@ -115,7 +115,7 @@ def test_run_from_go_is_one_connected_trace(jaeger, go_caller):
     ]
 
 
-async def test_stored_run_from_go_is_one_trace_across_a_kill_and_an_approval(
+async def test_durable_run_from_go_is_one_trace_across_a_kill_and_an_approval(
     jaeger, go_caller, tmp_path
 ):
     env, query = jaeger

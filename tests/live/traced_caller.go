@@ -1,5 +1,5 @@
 // Starts work inside a span of its own, and prints the trace id. With "stored" as its second
-// argument it starts a stored run, and also prints the run's id.
+// argument it starts a durable run, and also prints the run's id.
 package main
 
 import (

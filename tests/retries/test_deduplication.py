@@ -230,7 +230,7 @@ async def test_repeat_on_another_replica_outlasts_a_stop_but_not_a_kill(books, d
     assert (unknown.value.effect, books.entries) == ("UNKNOWN", ["stopped", "killed"])
 
 
-async def test_stored_run_never_pays_twice(books, database):
+async def test_durable_run_never_pays_twice(books, database):
     books.hold()
     async with replica(books, database) as client:
         run_id = (await client.start_run("payer", "Pay.")).run_id

@@ -111,7 +111,7 @@ async def test_wait_that_would_pass_the_deadline_is_not_begun(serve):
     assert next(calls) == 2
 
 
-async def test_stored_run_is_started_once(relay, client):
+async def test_durable_run_is_started_once(relay, client):
     async with AsyncClient(relay.address, retries=5) as relayed:
         relay.drop_reply(holding=b"run_")
         run = await relayed.start_run("payer", "Pay.")

@@ -374,4 +374,4 @@ def test_arguments_that_skip_the_first_pass_bind_as_if_they_had_it(arguments, de
             return failure.message
 
     text = json.dumps(arguments, ensure_ascii=False)
-    assert outcome(text) == outcome("\ufeff" + text)  # Only the first pass reads that mark.
+    assert outcome(text) == outcome("\ufeff" + text)  # Only normalising reads that mark.

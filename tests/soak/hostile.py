@@ -145,7 +145,7 @@ async def full_of_calls(site, scale):
     return seen, set(seen) == {"OK", "Overloaded"}
 
 
-async def stored_run(client, input, **options):
+async def durable_run(client, input, **options):
     run = await client.start_run("agent", input, **options)
     async with client.watch_run(run.run_id) as events:
         await events.result()
@@ -154,7 +154,7 @@ async def stored_run(client, input, **options):
 
 @trial
 async def unread_watchers(site, scale):
-    run_id = await stored_run(site.rude, '15 dump {"size": 1000000}')
+    run_id = await durable_run(site.rude, '15 dump {"size": 1000000}')
     request = v1.WatchRunRequest(run_id=run_id).SerializeToString()
     watch = site.rude.channel.unary_stream("/toolwire.v1.RunService/WatchRun")
     watchers = [watch(request, metadata=TOKEN) for _ in range(30 * scale)]
@@ -168,7 +168,7 @@ async def unread_watchers(site, scale):
 async def conversations(site, scale):
     kept, characters = [], min(70_000 * scale, 680_000)  # An input is at most 2 MB.
     for input in (f'4 dump {{"size": {100_000 * scale}}}', "0 none " + "語" * characters):
-        await stored_run(site.rude, input, conversation_id=(name := f"c{len(kept)}"))
+        await durable_run(site.rude, input, conversation_id=(name := f"c{len(kept)}"))
         kept.append(len((await site.rude.get_conversation(name)).messages))
     return f"{kept} messages kept", kept == [10, 2]
 
@@ -180,7 +180,7 @@ async def full_of_waiting_runs(site, scale):
     seen = Counter(
         [await outcome(site.rude.start_run("agent", input)) for _ in range(2 * MAX_RUNS * scale)]
     )
-    await stored_run(site.polite, "1 wait {}")
+    await durable_run(site.polite, "1 wait {}")
     return seen, seen["OK"] == MAX_RUNS and set(seen) == {"OK", "TOO_MANY_RUNS"}
 
 

@@ -155,7 +155,7 @@ async def test_sighup_reloads_every_worker(plant, tmp_path):
                 await client.invoke("pid")
 
 
-async def test_stored_runs_and_repeats_cross_workers(plant, tmp_path):
+async def test_durable_runs_and_repeats_cross_workers(plant, tmp_path):
     # With no poll in time, only the workers' own signals can carry the run on.
     (tmp_path / "sitecustomize.py").write_text(
         "from toolwire.durable.execution import replica\nreplica._POLL_SECONDS = 3600\n"

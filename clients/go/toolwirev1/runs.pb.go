@@ -87,7 +87,7 @@ func (RunState) EnumDescriptor() ([]byte, []int) {
 	return file_toolwire_v1_runs_proto_rawDescGZIP(), []int{0}
 }
 
-// A stored run.
+// A durable run.
 type Run struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Made by the server.
@@ -316,7 +316,7 @@ func (x *ClientTool) GetInputSchemaJson() string {
 	return ""
 }
 
-// Starts a stored run.
+// Starts a durable run.
 type StartRunRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Matched ignoring case and outer spaces.

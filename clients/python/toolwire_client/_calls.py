@@ -210,7 +210,7 @@ class Calls(ABC):
     async def watch_run(
         self, run_id: str, *, after_sequence: int = 0, **options: Unpack[CallOptions]
     ) -> AsyncIterator[AsyncRun]:
-        """Streams a stored run's events. Leaving the block ends the watch, and the run goes on.
+        """Streams a durable run's events. Leaving the block ends the watch, and the run goes on.
 
         After `Unavailable` or `Overloaded` it connects again, with no gap or repeat, until its
         `timeout` passes.
@@ -246,7 +246,7 @@ class Calls(ABC):
         return self._list(request, "runs", options)
 
     async def cancel_run(self, run_id: str, **options: Unpack[CallOptions]) -> v1.Run:
-        """Ends a stored run, and returns it as it ended."""
+        """Ends a durable run, and returns it as it ended."""
         return await self._stored(v1.CancelRunRequest(run_id=run_id), options)
 
     async def approve_call(

@@ -95,7 +95,7 @@ class AsyncRun(RunState):
 
 
 class Watch:
-    """A reader's place in a stored run. One deadline covers all of its connections."""
+    """A reader's place in a durable run. One deadline covers all of its connections."""
 
     def __init__(self, request: Any, timeout: float | None) -> None:
         """`request` is a `WatchRunRequest`, or that of a typed agent's watch."""

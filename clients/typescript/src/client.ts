@@ -142,7 +142,7 @@ export class Client {
   }
 
   /**
-   * A stored run's events. While the server is busy or away it connects again, with no gap or
+   * A durable run's events. While the server is busy or away it connects again, with no gap or
    * repeat, until its timeout passes. Leaving the loop ends the watch, and the run goes on.
    */
   watchRun(runId: string, { afterSequence = 0n, ...options }: WatchOptions = {}): Run {
@@ -172,7 +172,7 @@ export class Client {
     } while (pageToken);
   }
 
-  /** Ends a stored run, and returns it as it ended. */
+  /** Ends a durable run, and returns it as it ended. */
   cancelRun(runId: string, options?: CallOptions): Promise<v1.Run> {
     return this.typed(v1.RunService, options).cancelRun({ runId });
   }

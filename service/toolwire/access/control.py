@@ -10,12 +10,12 @@ from toolwire.access.identity import ANONYMOUS, Authenticator, Peer, Principal
 from toolwire.access.keys import ApiKeys
 from toolwire.errors import Code, Failure, StartupError
 from toolwire.settings import Settings, is_loopback
-from toolwire.telemetry.logs import concealing, logger
+from toolwire.telemetry.logs import hiding_errors, logger
 
 _AUTHENTICATOR_SECONDS = 10
 
 
-class Gate:
+class AccessControl:
     def __init__(self, settings: Settings, authenticator: Authenticator | None) -> None:
         self._settings = settings
         self._authenticator = authenticator
@@ -25,7 +25,7 @@ class Gate:
             from toolwire.access.tokens import JwtVerifier  # Slow to import.
 
             self._jwt = JwtVerifier(settings)
-        # By the settings, so that a key file that is emptied later does not open the gate.
+        # By the settings, so that a key file that is emptied later does not let everyone in.
         self._takes_tokens = bool(settings.api_keys or settings.api_keys_file or self._jwt)
         self._is_open = not (self._takes_tokens or authenticator or settings.tls_client_ca)
         self._pool = ThreadPoolExecutor(settings.threads_per_tool, "toolwire-authenticator")
@@ -78,7 +78,7 @@ class Gate:
         self, authenticator: Authenticator, metadata: Mapping[str, str], peer: Peer
     ) -> Principal | None:
         answer: object
-        with concealing(Code.INTERNAL, "The app's authenticator failed."):
+        with hiding_errors(Code.INTERNAL, "The app's authenticator failed."):
             async with asyncio.timeout(_AUTHENTICATOR_SECONDS):
                 if inspect.iscoroutinefunction(authenticator):
                     answer = authenticator(metadata, peer)

@@ -10,17 +10,17 @@ from typing import Any
 
 from toolwire.errors import Code, Failure, StartupError, Violation
 from toolwire.injection.signatures import label
-from toolwire.limits.capacity import Party
+from toolwire.limits.capacity import CallerKey
 from toolwire.limits.threads import ThreadPool
 from toolwire.schema.binding import LARGE_INPUT, Binder
 from toolwire.schema.normalise import summary_of
-from toolwire.telemetry.logs import concealing
+from toolwire.telemetry.logs import hiding_errors
 from toolwire.tooling.call import JsonArguments
 from toolwire.tooling.definition import InputCodec
 from toolwire.tooling.inputs import input_faults, is_model
 
 # What a run adds to its scopes: under its context's type, what makes a copy of the context.
-Givens = Mapping[Any, Callable[[], Awaitable[Any]]]
+Provided = Mapping[Any, Callable[[], Awaitable[Any]]]
 
 _EMPTY = re.compile(r"\ufeff?\s*+(\{\s*+\}\s*+)?")
 # Once a context has held the event loop for this long, it counts as large.
@@ -51,13 +51,13 @@ class RunContext:
     """Gives each scope a copy, since a recovered run would know nothing of a change to it."""
 
     def __init__(
-        self, codec: InputCodec, text: str, max_depth: int, pool: ThreadPool, party: Party
+        self, codec: InputCodec, text: str, max_depth: int, pool: ThreadPool, caller_key: CallerKey
     ) -> None:
         self._codec = codec
         self._text = text
         self._max_depth = max_depth
         self._pool = pool
-        self._party = party
+        self._caller_key = caller_key
         self._is_large = JsonArguments(text).size() > LARGE_INPUT
         self._seconds = 0.0
         self._original: Any = None
@@ -65,13 +65,13 @@ class RunContext:
     async def bind(self) -> None:
         """Raises `InvalidRequest`."""
         bound = await self.copy()
-        # The objects of a large one far outweigh its text, and a stored run may wait for days.
+        # The objects of a large one far outweigh its text, and a durable run may wait for days.
         self._original = None if self._is_large else bound
 
     async def copy(self) -> Any:
         if not (self._is_large or self._seconds > _LOOP_SECONDS):
             return self._make()
-        thread = await self._pool.acquire(self._party)
+        thread = await self._pool.acquire(self._caller_key)
         try:
             return await thread.run(self._make, contextvars.copy_context())
         finally:
@@ -80,7 +80,9 @@ class RunContext:
     def _make(self) -> Any:
         began = time.perf_counter()
         try:
-            with concealing(Code.INTERNAL, "The run's context could not be read.", BaseException):
+            with hiding_errors(
+                Code.INTERNAL, "The run's context could not be read.", BaseException
+            ):
                 if self._original is not None:
                     with suppress(TypeError):  # It holds something that cannot be copied.
                         return copy.deepcopy(self._original)

@@ -175,7 +175,7 @@ class Backlog(deque[Timed]):
         self.append((time.time_ns(), event))
 
 
-class Reporter:
+class EventEmitter:
     """Keeps a run's promises: each call starts and ends once, and one event is last."""
 
     def __init__(self, log: EventLog, earlier: Iterable[Event] = ()) -> None:

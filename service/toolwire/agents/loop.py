@@ -1,4 +1,4 @@
-"""The one driver of runs, and the agent loop inside it. Live and stored runs differ in `Steps`."""
+"""The one driver of runs, and the agent loop inside it. Live and durable runs differ in `Steps`."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
@@ -11,7 +11,7 @@ from toolwire.agents.budget import Spending
 from toolwire.agents.call_ids import CallIds
 from toolwire.agents.events import (
     AttemptFailed,
-    Reporter,
+    EventEmitter,
     RunCompleted,
     RunFailed,
     RunStarted,
@@ -28,7 +28,7 @@ from toolwire.agents.transcript import Transcript
 from toolwire.errors import Code, Effect, Failure
 from toolwire.models import AssistantMessage, ToolCall, UserMessage
 from toolwire.telemetry import spans
-from toolwire.telemetry.logs import concealing
+from toolwire.telemetry.logs import hiding_errors
 from toolwire.tooling.call import Call, JsonArguments, Result, Sink
 from toolwire.tooling.definition import name_key
 
@@ -67,17 +67,17 @@ async def drive(run: Run, steps: Steps) -> None:
 def _effect_of(run: Run, failure: Failure) -> Effect:
     if not run.budget.spent.tool_calls:
         return "NONE"
-    return "UNKNOWN" if run.stopper.reason or failure.code is Code.INTERNAL else "FAILED"
+    return "UNKNOWN" if run.cancellation.reason or failure.code is Code.INTERNAL else "FAILED"
 
 
 @contextmanager
 def _as_failure(run: Run) -> Iterator[None]:
     """A run that was stopped fails for that reason, whatever else went wrong as it stopped."""
     try:
-        with concealing(Code.INTERNAL, crash_message()):
+        with hiding_errors(Code.INTERNAL, crash_message()):
             yield
     except Failure as failure:
-        raise run.stopper.reason or failure from failure.__cause__
+        raise run.cancellation.reason or failure from failure.__cause__
 
 
 class Loop:
@@ -102,7 +102,7 @@ class Loop:
                 transcript.end_turn()
                 continue
 
-            with concealing(Code.INTERNAL, crash_message(), BaseException):
+            with hiding_errors(Code.INTERNAL, crash_message(), BaseException):
                 output = agent.output.validate(reply.text) if agent.output else ""
             if not isinstance(output, Failure):
                 transcript.reserve(output)
@@ -161,7 +161,7 @@ class Loop:
 
 @dataclass
 class _ProgressEvents(Sink):
-    events: Reporter
+    events: EventEmitter
     call_id: str
 
     def progress(self, message: str, fraction: float | None) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 from opentelemetry.trace import SpanKind
 
 from toolwire.agents.call_ids import CallIds
-from toolwire.agents.events import AssistantDelta, AttemptFailed, Reporter, TurnStarted
+from toolwire.agents.events import AssistantDelta, AttemptFailed, EventEmitter, TurnStarted
 from toolwire.agents.retries import Schedule
 from toolwire.agents.run import Run
 from toolwire.agents.transcript import transcript_too_large
@@ -38,7 +38,7 @@ from toolwire.models.protocol import count
 from toolwire.schema.files import describe
 from toolwire.settings import RESPONSE_BYTES
 from toolwire.telemetry import spans
-from toolwire.telemetry.logs import concealing, logger
+from toolwire.telemetry.logs import hiding_errors, logger
 from toolwire.text import well_formed
 from toolwire.tooling.definition import visible_tools
 from toolwire.tooling.middleware import Inner
@@ -107,7 +107,7 @@ class _Turn:
         await self._start()
         run, middleware = self._run, self._run.agent.model_middleware
         if middleware:
-            with concealing(Code.INTERNAL, f"Model middleware failed in run {run.run_id}."):
+            with hiding_errors(Code.INTERNAL, f"Model middleware failed in run {run.run_id}."):
                 async with run.open_scope(run.caller.principal, middleware) as scope:
                     message = _sendable((await self._through(scope, middleware, request)).message)
         else:
@@ -195,7 +195,7 @@ async def _request(run: Run, messages: Sequence[Message]) -> ModelRequest:
 
 
 async def _respond(
-    model: Model, request: ModelRequest, events: Reporter, call_ids: CallIds
+    model: Model, request: ModelRequest, events: EventEmitter, call_ids: CallIds
 ) -> ModelReply:
     """All that a model says enters here, and leaves in a form that can be sent and stored."""
     room, half = RESPONSE_BYTES, ""
@@ -214,7 +214,7 @@ async def _respond(
     crash = f"The model failed unexpectedly in run {spans.current_run_id.get()}."
     with (
         _ChatOperation(model, request, call_ids) as operation,
-        concealing(Code.MODEL_FAILED, crash),
+        hiding_errors(Code.MODEL_FAILED, crash),
     ):
         try:
             reply = await model.respond(request, on_text)

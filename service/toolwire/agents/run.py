@@ -10,15 +10,15 @@ from typing import Any, TypeVar
 
 from toolwire.access.identity import Principal
 from toolwire.agents.budget import Budget, exceeded
-from toolwire.agents.context import Givens
+from toolwire.agents.context import Provided
 from toolwire.agents.definition import AgentDefinition
-from toolwire.agents.events import Reporter
+from toolwire.agents.events import EventEmitter
 from toolwire.errors import Code, Failure
 from toolwire.injection.factories import Factory
 from toolwire.injection.scopes import Scope
 from toolwire.models import Message, UserMessage
 from toolwire.schema.files import File
-from toolwire.telemetry.logs import conceal
+from toolwire.telemetry.logs import log_and_hide
 from toolwire.telemetry.spans import current_run_id
 from toolwire.tooling.call import Caller
 from toolwire.tooling.definition import Toolbox
@@ -46,7 +46,7 @@ class Attachments:
         return bool(self.context_json or self.files or self.include_inner_events)
 
 
-class Stopper:
+class RunCancellation:
     """Cuts a run's work short, when it is told to or when the run's time is up."""
 
     def __init__(self, caller: Caller, timeout: float | None, worked_seconds: float = 0) -> None:
@@ -80,7 +80,7 @@ class Stopper:
                 was_cancelled = isinstance(error, asyncio.CancelledError) and task.cancelling()
                 if was_cancelled or isinstance(error, Interrupted):
                     raise
-                return conceal(error, Code.INTERNAL, crash_message())
+                return log_and_hide(error, Code.INTERNAL, crash_message())
 
         task: asyncio.Task[T | Failure] = asyncio.create_task(attempt())
         try:
@@ -91,7 +91,7 @@ class Stopper:
             await asyncio.wait([task], timeout=_UNWIND_SECONDS)
         if task.done() and not task.cancelled():
             return task.result()
-        return self.reason or conceal(asyncio.CancelledError(), Code.INTERNAL, crash_message())
+        return self.reason or log_and_hide(asyncio.CancelledError(), Code.INTERNAL, crash_message())
 
     @contextmanager
     def on_the_clock(self) -> Iterator[None]:
@@ -128,14 +128,14 @@ class Run:
     budget: Budget
     # The agent's, and any that the caller lends.
     tools: Toolbox
-    events: Reporter
-    stopper: Stopper
+    events: EventEmitter
+    cancellation: RunCancellation
     open_scope: Callable[[Principal, tuple[Factory, ...]], Scope]
     # The run whose tool call started this one.
     outer: "Run | None" = None
-    # A live run's place in the server, which it lends to one inner run at a time.
-    place: asyncio.Lock | None = None
-    givens: Givens = field(default_factory=dict)
+    # A live run's slot in the server, which it lends to one inner run at a time.
+    slot: asyncio.Lock | None = None
+    provided: Provided = field(default_factory=dict)
     _instructions: str | None = None
 
     async def instructions(self) -> str:

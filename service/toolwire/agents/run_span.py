@@ -6,7 +6,7 @@ from toolwire.agents.model_call import model_attributes, usage_attributes
 from toolwire.agents.run import Run, crash_message
 from toolwire.errors import Code
 from toolwire.telemetry import spans
-from toolwire.telemetry.logs import concealing
+from toolwire.telemetry.logs import hiding_errors
 
 
 class AgentOperation(spans.Operation):
@@ -26,7 +26,7 @@ class RunOperation(AgentOperation):
 
     def record_model(self) -> None:
         """Apart from the constructor, because it runs a user's code, and so may fail the run."""
-        with concealing(Code.INTERNAL, crash_message(), BaseException):
+        with hiding_errors(Code.INTERNAL, crash_message(), BaseException):
             model = self._run.agent.model
             self.label("gen_ai.provider.name", str(model_attributes(model)["gen_ai.provider.name"]))
             self.label("gen_ai.request.model", model.name)

@@ -10,14 +10,14 @@ from typing import Any
 
 from toolwire.access.identity import Principal, authorise, holds
 from toolwire.agents.budget import Budget, Limits
-from toolwire.agents.context import Givens, RunContext
+from toolwire.agents.context import Provided, RunContext
 from toolwire.agents.definition import Agent, AgentDefinition
 from toolwire.agents.events import (
     AssistantDelta,
     Backlog,
     Event,
+    EventEmitter,
     InnerEvent,
-    Reporter,
     RunCompleted,
     RunEvent,
     RunFailed,
@@ -27,12 +27,12 @@ from toolwire.agents.events import (
 from toolwire.agents.inner_events import Relay
 from toolwire.agents.loop import drive
 from toolwire.agents.model_call import ModelTurn
-from toolwire.agents.run import Attachments, Run, Stopper
+from toolwire.agents.run import Attachments, Run, RunCancellation
 from toolwire.agents.transcript import check_files, check_history
 from toolwire.errors import Code, Failure, invalid_field
 from toolwire.injection.factories import Factory
 from toolwire.injection.scopes import Scope
-from toolwire.limits.capacity import Capacity, party_of
+from toolwire.limits.capacity import Capacity, caller_key_of
 from toolwire.limits.threads import ThreadPool
 from toolwire.models import Message, UserMessage
 from toolwire.settings import Settings
@@ -67,7 +67,7 @@ class Runner:
         self.settings = settings
         limit = settings.max_concurrent_runs
         full = f"The server is at its limit of {limit} runs at a time."
-        self._places = Capacity(limit, full, "TOO_MANY_RUNS")
+        self._slots = Capacity(limit, full, "TOO_MANY_RUNS")
         self._run_ended = asyncio.Event()
         self._runs: dict[asyncio.Task[None], Run] = {}
 
@@ -79,14 +79,14 @@ class Runner:
         history: Sequence[Message],
         limits: Limits,
         caller: Caller,
-    ) -> AbstractContextManager["Outbox"]:
+    ) -> AbstractContextManager["LiveEventQueue"]:
         """Starts a live run, or raises `Failure`. Leaving the block cancels it."""
         message = UserMessage(input, attached.files)
         agent = self.admit(name, message, history, limits, caller.principal)
-        givens = await self.bind_context(agent, attached.context_json, caller.principal)
+        provided = await self.bind_context(agent, attached.context_json, caller.principal)
         limits = agent.limits.lowered_to(limits)
-        outbox, leave_place = Outbox(attached.include_inner_events), self._take_place(caller)
-        return self._running(agent, message, givens, history, limits, caller, outbox, leave_place)
+        queue, release_slot = LiveEventQueue(attached.include_inner_events), self._take_slot(caller)
+        return self._running(agent, message, provided, history, limits, caller, queue, release_slot)
 
     def admit(
         self,
@@ -105,94 +105,96 @@ class Runner:
         check_files(history, input.files)
         return agent
 
-    async def bind_context(self, agent: AgentDefinition, text: str, principal: Principal) -> Givens:
+    async def bind_context(
+        self, agent: AgentDefinition, text: str, principal: Principal
+    ) -> Provided:
         """Raises `InvalidRequest` unless the text is a context that the agent takes."""
         if agent.context is None:
             if text:
                 raise invalid_field("context", f"The agent {agent.name} takes none.")
             return {}
         depth = self.settings.max_json_depth
-        context = RunContext(agent.context, text, depth, self._binders, party_of(principal))
+        context = RunContext(agent.context, text, depth, self._binders, caller_key_of(principal))
         await context.bind()
         return {agent.context_type: context.copy}
 
     def scope_for(
-        self, givens: Givens, principal: Principal, consumers: tuple[Factory, ...]
+        self, provided: Provided, principal: Principal, consumers: tuple[Factory, ...]
     ) -> Scope:
         """For what runs outside any tool call: instructions, and model middleware."""
-        return self._services.for_call(self._pool, {Principal: principal, **givens}, consumers)
+        return self._services.for_call(self._pool, {Principal: principal, **provided}, consumers)
 
     @contextmanager
     def _running(
         self,
         agent: AgentDefinition,
         input: UserMessage,
-        givens: Givens,
+        provided: Provided,
         history: Sequence[Message],
         limits: Limits,
         caller: Caller,
-        outbox: "Outbox",
-        leave_place: Callable[[], None],
+        queue: "LiveEventQueue",
+        release_slot: Callable[[], None],
         outer: Run | None = None,
-    ) -> Iterator["Outbox"]:
+    ) -> Iterator["LiveEventQueue"]:
         run = Run(
-            run_id=outbox.run_id,
+            run_id=queue.run_id,
             agent=agent,
             input=input,
             history=history,
             caller=caller,
             budget=Budget(limits, outer.budget if outer else None),
             tools=agent.tools,
-            events=Reporter(outbox),
-            stopper=Stopper(caller, limits.timeout),
-            open_scope=partial(self.scope_for, givens),
-            givens=givens,
+            events=EventEmitter(queue),
+            cancellation=RunCancellation(caller, limits.timeout),
+            open_scope=partial(self.scope_for, provided),
+            provided=provided,
             outer=outer,
-            place=asyncio.Lock(),
+            slot=asyncio.Lock(),
         )
         task = asyncio.create_task(drive(run, _LiveSteps(run, self.invoker)))
         self._runs[task] = run
         task.add_done_callback(self._runs.pop)
-        task.add_done_callback(lambda _: leave_place())
+        task.add_done_callback(lambda _: release_slot())
         task.add_done_callback(lambda _: self._run_ended.set())
         try:
-            yield outbox
+            yield queue
         finally:
-            run.stopper.stop(Failure(Code.RUN_CANCELLED, "The caller left."))
+            run.cancellation.stop(Failure(Code.RUN_CANCELLED, "The caller left."))
 
-    def _take_place(self, caller: Caller) -> Callable[[], None]:
-        """Returns what gives the place back, or raises `Overloaded`."""
-        return self._places.take(party_of(caller.principal)).release
+    def _take_slot(self, caller: Caller) -> Callable[[], None]:
+        """Returns what gives the slot back, or raises `Overloaded`."""
+        return self._slots.take(caller_key_of(caller.principal)).release
 
-    async def _take_place_within(self, outer: Run) -> Callable[[], None]:
-        """Waits for a free place, or the one that a live outer run can lend, so never deadlocks."""
-        while outer.place is None or outer.place.locked():
+    async def _take_slot_within(self, outer: Run) -> Callable[[], None]:
+        """Waits for a free slot, or the one that a live outer run can lend, so never deadlocks."""
+        while outer.slot is None or outer.slot.locked():
             with suppress(Failure):
-                return self._take_place(outer.caller)
+                return self._take_slot(outer.caller)
             self._run_ended.clear()
             await self._run_ended.wait()
-        await outer.place.acquire()
-        return outer.place.release
+        await outer.slot.acquire()
+        return outer.slot.release
 
     async def run_inner(self, agent: Agent, input: str, call: Call, context: ToolContext) -> Any:
         """Runs inside the tool's call, so the spans nest and cancelling the call ends the run."""
         inner, outer = self._declared[agent], call.run if isinstance(call.run, Run) else None
         caller = replace(call.caller, deadline=time.monotonic() + context.time_remaining())
-        task, givens = UserMessage(input), outer.givens if outer else {}
+        task, provided = UserMessage(input), outer.provided if outer else {}
         with _as_a_tools_failure(inner):
             _check_start(inner, task)
-            if not (givens or inner.requires_context):
-                givens = await self.bind_context(inner, "", caller.principal)
+            if not (provided or inner.requires_context):
+                provided = await self.bind_context(inner, "", caller.principal)
         relay = Relay(outer, call) if outer and outer.events.includes_inner_events else None
-        outbox = Outbox(includes_inner_events=relay is not None)
-        leave_place = await self._take_place_within(outer) if outer else self._take_place(caller)
+        queue = LiveEventQueue(includes_inner_events=relay is not None)
+        release_slot = await self._take_slot_within(outer) if outer else self._take_slot(caller)
         with (
             _as_a_tools_failure(inner),
             self._running(
-                inner, task, givens, (), inner.limits, caller, outbox, leave_place, outer
+                inner, task, provided, (), inner.limits, caller, queue, release_slot, outer
             ),
         ):
-            async for entry in outbox:
+            async for entry in queue:
                 if relay:
                     await relay.pass_on(entry)
                 match entry.event:
@@ -221,11 +223,11 @@ class Runner:
         return len(self._runs)
 
     async def stop_runs(self) -> None:
-        """An inner run is left to end with its call, which a stored run may still let finish."""
+        """An inner run is left to end with its call, which a durable run may still let finish."""
         stopped = {task: run for task, run in self._runs.items() if run.outer is None}
         for run in stopped.values():
             reason = Failure(Code.UNAVAILABLE, "The server is stopping.", reason="SHUTTING_DOWN")
-            run.stopper.stop(reason)
+            run.cancellation.stop(reason)
         if stopped:
             await asyncio.wait(stopped, timeout=_CLOSE_SECONDS)
 
@@ -269,15 +271,15 @@ class _LiveSteps:
             await self._run.instructions()
             return await loop()
 
-        with self._run.stopper.on_the_clock():
-            outcome = await self._run.stopper.outcome_of(work)
+        with self._run.cancellation.on_the_clock():
+            outcome = await self._run.cancellation.outcome_of(work)
         if isinstance(outcome, Failure):
             raise outcome
         return outcome
 
     async def call_model(self, ask: Callable[[], Awaitable[ModelTurn]]) -> ModelTurn:
         # A model that swallowed its cancellation has kept the loop going.
-        if reason := self._run.stopper.reason:
+        if reason := self._run.cancellation.reason:
             raise reason
         return await ask()
 
@@ -286,12 +288,12 @@ class _LiveSteps:
 
     async def call_tool(self, call: Call) -> Result | Failure:
         try:
-            return self._run.stopper.reason or await self._invoker.invoke(call)
+            return self._run.cancellation.reason or await self._invoker.invoke(call)
         except Failure as failure:
             return failure
 
 
-class Outbox:
+class LiveEventQueue:
     """A live run's `EventLog`. It holds the events until the reader takes them."""
 
     def __init__(self, includes_inner_events: bool) -> None:

@@ -11,10 +11,10 @@ from toolwire.api.exchange import SMALL_RESPONSE, Exchange, Method
 from toolwire.api.methods import method_table
 from toolwire.contract.model import Contract
 from toolwire.errors import Code, Failure
-from toolwire.limits.capacity import party_of
-from toolwire.limits.request_reader import Intake
+from toolwire.limits.capacity import caller_key_of
+from toolwire.limits.request_reader import RequestReader
 from toolwire.runtime import Runtime
-from toolwire.telemetry.logs import concealing
+from toolwire.telemetry.logs import hiding_errors
 from toolwire.telemetry.output import is_output_behind, let_output_catch_up
 from toolwire.telemetry.spans import set_tenant
 from toolwire.tooling.call import Caller
@@ -29,11 +29,11 @@ class Api:
         self.services, self.methods = method_table(runtime, contract)
         self.traffic = Traffic()
         self._bytes = runtime.invoker.bytes_in_flight
-        self._intake = Intake(self._bytes, runtime.settings.max_message_bytes)
+        self._reader = RequestReader(self._bytes, runtime.settings.max_message_bytes)
 
     async def dispatch(self, method: Method[Any, Any], exchange: Exchange) -> None:
         """Answers through the exchange. Raises only `Failure`, or the front's own cancellation."""
-        with exchange.span(method.name), concealing(Code.INTERNAL, f"{method.name} failed."):
+        with exchange.span(method.name), hiding_errors(Code.INTERNAL, f"{method.name} failed."):
             try:
                 principal, request = await self._admit(method, exchange)
             except Failure as refusal:
@@ -42,7 +42,7 @@ class Api:
             key = exchange.metadata.get("idempotency-key", "")
             caller = Caller(principal=principal, deadline=exchange.deadline, idempotency_key=key)
             caller.wants_tracebacks = exchange.wants_tracebacks
-            with self.traffic, self._bytes.take(exchange.party, exchange.size):
+            with self.traffic, self._bytes.take(exchange.caller_key, exchange.size):
                 answer = method.handler(request, caller)
                 if isinstance(answer, AsyncGenerator):
                     async with aclosing(answer):
@@ -53,8 +53,10 @@ class Api:
 
     async def _admit(self, method: Method[Any, Any], exchange: Exchange) -> tuple[Principal, Any]:
         """Who sends the request, and the request itself."""
-        gate, rate = self.runtime.gate, self.runtime.rate_limiter
-        principal = exchange.principal or await gate.authenticate(exchange.metadata, exchange.peer)
+        access, rate = self.runtime.access, self.runtime.rate_limiter
+        principal = exchange.principal or await access.authenticate(
+            exchange.metadata, exchange.peer
+        )
         set_tenant(principal.tenant)
         rate.admit(principal)
         if is_output_behind():  # Or audit lines would be lost.
@@ -65,13 +67,13 @@ class Api:
         return principal, request
 
     async def _read(self, method: Method[Any, Any], exchange: Exchange, sender: Principal) -> Any:
-        exchange.party, exchange.bytes_in_flight = party_of(sender), self._bytes
+        exchange.caller_key, exchange.bytes_in_flight = caller_key_of(sender), self._bytes
         read = partial(exchange.read, method.request_type)
         try:
             if exchange.has_arrived:
-                self._bytes.require_room(exchange.party)
+                self._bytes.require_room(exchange.caller_key)
                 return await read()
-            return await self._intake.read(exchange.party, read)
+            return await self._reader.read(exchange.caller_key, read)
         except Failure:
             if not exchange.size:  # What was never read has cost nothing.
                 self.runtime.rate_limiter.charge(sender, -1)
@@ -80,7 +82,7 @@ class Api:
     async def _shedding(self, stream: AsyncIterator[Any], exchange: Exchange) -> AsyncIterator[Any]:
         async for response in stream:
             if response.ByteSize() > SMALL_RESPONSE:
-                self._bytes.require_room(exchange.party)
+                self._bytes.require_room(exchange.caller_key)
             yield response
 
 

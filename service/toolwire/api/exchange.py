@@ -13,7 +13,7 @@ from opentelemetry.trace import SpanKind
 
 from toolwire.access.identity import Peer, Principal
 from toolwire.errors import Failure
-from toolwire.limits.capacity import Capacity, Party, Share
+from toolwire.limits.capacity import CallerKey, Capacity, Reservation
 from toolwire.telemetry.spans import Attributes, Operation, rpc_duration
 from toolwire.tooling.call import Caller
 
@@ -66,7 +66,7 @@ class Exchange(ABC):
     # How many of the request's bytes have been read.
     size = 0
     # Set by the dispatch, once it knows the caller.
-    party: Party
+    caller_key: CallerKey
     bytes_in_flight: Capacity
 
     def peer(self) -> Peer:
@@ -83,9 +83,9 @@ class Exchange(ABC):
     async def send(self, response: Any) -> None:
         """Takes the one response, or by default the next of a stream."""
 
-    def hold(self, size: int) -> Share:
+    def hold(self, size: int) -> Reservation:
         """Counts a response against its caller, until a slow reader has taken it."""
-        return self.bytes_in_flight.add(self.party, size)
+        return self.bytes_in_flight.add(self.caller_key, size)
 
     async def stream(self, responses: AsyncIterator[Any]) -> None:
         async for response in responses:

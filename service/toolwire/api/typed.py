@@ -17,7 +17,7 @@ from toolwire.api.runs import AgentService, RunService
 from toolwire.api.wire import error_to_wire
 from toolwire.contract.convert.decoding import refuse_unknown, request_decoder
 from toolwire.contract.convert.encoding import arguments_encoder, response_encoder
-from toolwire.contract.model import Contract, Misfit
+from toolwire.contract.model import Contract, ConversionError
 from toolwire.contract.proto.agents_file import TOOL_EVENTS
 from toolwire.errors import Code, Failure, invalid_field
 from toolwire.runtime import Runtime
@@ -224,7 +224,7 @@ def _copied(typed: Message, generic: RequestT) -> RequestT:
     """Fills the generic request's fields from those of the same names."""
     try:
         refuse_unknown(typed)
-    except Misfit as misfit:
+    except ConversionError as misfit:
         raise Failure(Code.INVALID_REQUEST, misfit.description) from None
     for field, value in typed.ListFields():
         if field.name == "context":

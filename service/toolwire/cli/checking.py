@@ -17,13 +17,16 @@ def check(app: AppArgument, as_json: JsonFlag = False) -> None:
 
     from toolwire.app import check_app
     from toolwire.cli.loading import load_app
-    from toolwire.contract.comparison import locked_tools, revise
+    from toolwire.contract.comparison import compare_with_lock, locked_tools
 
     try:
         loaded = load_app(app)
         checked = check_app(loaded, locked_tools(loaded.contract))
-        revision, command = revise(checked), f"toolwire proto {shlex.quote(app)} --out DIR"
-        if problems := revision.problems(command):
+        comparison, command = (
+            compare_with_lock(checked),
+            f"toolwire proto {shlex.quote(app)} --out DIR",
+        )
+        if problems := comparison.problems(command):
             raise StartupError(*problems)
     except StartupError as error:
         if not as_json:
@@ -34,7 +37,7 @@ def check(app: AppArgument, as_json: JsonFlag = False) -> None:
         f"{checked.name} is sound. Tools: {len(checked.tools)}. Agents: {len(checked.agents)}."
     )
     print(json.dumps({"problems": []}) if as_json else summary)
-    for hint in revision.hints(command):
+    for hint in comparison.hints(command):
         print(f"Hint: {hint}", file=sys.stderr)
 
 
@@ -51,7 +54,7 @@ def proto(
     """Write the app's .proto files, and create or update its lock."""
     from toolwire.app import check_app
     from toolwire.cli.loading import load_app
-    from toolwire.contract.comparison import revise
+    from toolwire.contract.comparison import compare_with_lock
     from toolwire.contract.lock import is_current, write_whole
 
     checked = check_app(load_app(app))
@@ -60,14 +63,14 @@ def proto(
             f"{checked.name} has no lock, so an edit could renumber its fields under a caller. "
             f'Write App("{checked.name}", ..., contract="toolwire.lock.json").'
         )
-    revision = revise(checked)
-    breaking = [f"Breaking change: {change}" for change in revision.breaking_changes()]
+    comparison = compare_with_lock(checked)
+    breaking = [f"Breaking change: {change}" for change in comparison.breaking_changes()]
     if breaking and not allow_breaking:
         advice = "Nothing was written. Undo what breaks callers, or add --allow-breaking."
         raise StartupError(*breaking, advice)
     for change in breaking:
         print(change)
-    files = revision.files(out)
+    files = comparison.files(out)
     if check and (stale := [path for path, text in files.items() if not is_current(path, text)]):
         command = f"toolwire proto {shlex.quote(app)} --out {shlex.quote(str(out))}"
         raise StartupError(*(f"{path} is stale." for path in stale), f"Run `{command}` and commit.")

@@ -159,7 +159,7 @@ def mcp(
 
     input, output = _take_standard_streams()
     unblock_output()
-    # With a database, this short-lived process would take up the stored runs of real replicas.
+    # With a database, this short-lived process would take up the durable runs of real replicas.
     settings = load_settings().model_copy(update={"database": None})
     loaded = load_app(app)
     principal = Principal(ANONYMOUS.subject, scopes=scope or ())

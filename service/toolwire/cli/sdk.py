@@ -27,7 +27,7 @@ def sdk(
     """Write a package with the app's typed stubs and a client, to commit or publish."""
     from toolwire.app import check_app
     from toolwire.cli.loading import load_app
-    from toolwire.contract.comparison import locked_tools, revise
+    from toolwire.contract.comparison import compare_with_lock, locked_tools
     from toolwire.sdk import sdk_files
     from toolwire.sdk.folder import replace_files
 
@@ -39,14 +39,14 @@ def sdk(
             f"{checked.name} has no lock, so an edit could renumber its fields under a caller. "
             f'Write App("{checked.name}", ..., contract="toolwire.lock.json"), and run `{command}`.'
         )
-    revision = revise(checked)
-    if problems := revision.problems(command):
+    comparison = compare_with_lock(checked)
+    if problems := comparison.problems(command):
         raise StartupError(*problems)
-    contract = revision.contract
-    if revision.locked:
+    contract = comparison.contract
+    if comparison.locked:
         # A lock of version 1 has no agents, so nothing keeps their fields' numbers.
-        contract = contract.only(contract.tools, revision.locked.agents)
+        contract = contract.only(contract.tools, comparison.locked.agents)
     changed = replace_files(out, sdk_files(contract, language, name, version))
     print(f"Wrote {out}" if changed else f"{out} is up to date")
-    for hint in revision.hints(command):
+    for hint in comparison.hints(command):
         print(f"Hint: {hint}", file=sys.stderr)

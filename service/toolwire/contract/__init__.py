@@ -1,7 +1,6 @@
 """An app's typed services: their protobuf form, the lock that keeps it steady, and their codecs.
 
-pydantic types become JSON Schemas, each part of which has a protobuf form (`forms`, `slots`).
-`layout` names and numbers those forms, keeping what the lock holds; with shared types, `classes`
-and `shared_layout` do so for the whole app at once. The result is a `Contract` (`model`), and
-everything else is made from it: the lock, descriptors, the .proto files and the codecs.
+`derive` makes a `Contract` (`model`) from the app's types, keeping the names and numbers that the
+lock holds. Everything else is made from that: the lock, the descriptors and .proto files (`proto`),
+and the conversions at each call (`convert`).
 """

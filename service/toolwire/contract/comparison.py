@@ -19,7 +19,7 @@ _COMMAND = "toolwire proto APP --out DIR"
 
 
 @dataclass(frozen=True)
-class Revision:
+class LockComparison:
     """An app's contract as it is now, beside the one that is locked."""
 
     path: Path | None
@@ -113,17 +113,19 @@ def contract_for_serving(app: AppDefinition, *, warn_only: bool = False) -> Cont
     def served(whole: Contract) -> Contract:
         return _without_guards(whole.only(app.tools, app.agents))
 
-    if problems := Revision(app.contract, locked and served(locked), served(contract)).problems():
+    if problems := LockComparison(
+        app.contract, locked and served(locked), served(contract)
+    ).problems():
         if not warn_only:
             raise StartupError(*problems)
         logger.warning("%s", StartupError(*problems))
     return contract
 
 
-def revise(app: AppDefinition) -> Revision:
+def compare_with_lock(app: AppDefinition) -> LockComparison:
     """Takes the app to be the whole of it, so what is locked and it lacks was removed."""
     locked = read_lock(app.contract) if app.contract else None
-    return Revision(app.contract, locked, build(app, locked, keep_absent=False))
+    return LockComparison(app.contract, locked, build(app, locked, keep_absent=False))
 
 
 def _without_guards(contract: Contract) -> Contract:

@@ -274,7 +274,7 @@ class Compiled(dict[str, T]):
         return self[name]
 
 
-class Misfit(Exception):
+class ConversionError(Exception):
     """A value that cannot cross between protobuf and JSON.
 
     Each level adds its step to the path as this is raised through it.
@@ -285,7 +285,7 @@ class Misfit(Exception):
         self.description = description
         self._steps = list(path)
 
-    def within(self, step: str | int) -> "Misfit":
+    def within(self, step: str | int) -> "ConversionError":
         if step != "":
             self._steps.insert(0, step)
         return self

@@ -23,7 +23,7 @@ from toolwire.errors import Code, Failure, ToolError
 from toolwire.schema import digests
 from toolwire.schema.output import require_within
 from toolwire.settings import Settings
-from toolwire.telemetry.logs import concealing, logger
+from toolwire.telemetry.logs import hiding_errors, logger
 from toolwire.tooling.call import ActiveCall, Next, Result, new_id
 from toolwire.tooling.definition import name_key
 from toolwire.tooling.invoker import Invoker
@@ -55,7 +55,7 @@ class Deduplication:
             )
             raise Failure(Code.INVALID_REQUEST, message, reason="IDEMPOTENCY_KEY_REQUIRED")
         call.bind()
-        with concealing(Code.INTERNAL, call.crash_message):
+        with hiding_errors(Code.INTERNAL, call.crash_message):
             identity = await asyncio.to_thread(self._identify, call, key)
             while (first := await self._claim(call, identity)) is not None:
                 if first.sent != identity["sent"] and first.bound != identity["bound"]:
@@ -145,7 +145,7 @@ class Deduplication:
             await _a_while(self._settle(identity, None if is_free else failure))
             raise
         except BaseException:
-            if call.request.effect == "NONE":  # A stored run has put it off for another replica.
+            if call.request.effect == "NONE":  # A durable run has put it off for another replica.
                 await _a_while(self._settle(identity, None))
             raise
         await _a_while(self._settle(identity, result.json))

@@ -1,4 +1,4 @@
-"""What callers can ask of stored runs, and the checks on what they send."""
+"""What callers can ask of durable runs, and the checks on what they send."""
 
 import asyncio
 import hashlib
@@ -22,20 +22,20 @@ from toolwire.durable.storage import codec
 from toolwire.durable.storage.database import Database, Topic, parse_url
 from toolwire.durable.storage.records import (
     Answer,
-    Assignment,
     ClientTool,
     RunFilter,
     RunRequest,
     RunSummary,
+    StoredRequest,
 )
 from toolwire.durable.storage.store import Store
 from toolwire.errors import Code, Failure, invalid_field
-from toolwire.limits.capacity import party_of
+from toolwire.limits.capacity import caller_key_of
 from toolwire.models import Message, UserMessage
 from toolwire.schema import json_text
 from toolwire.settings import RESPONSE_BYTES
 from toolwire.telemetry.cross_process import save_context
-from toolwire.telemetry.logs import concealing
+from toolwire.telemetry.logs import hiding_errors
 from toolwire.telemetry.spans import current_trace_id
 from toolwire.text import quote
 from toolwire.tooling.definition import Toolbox, name_key, name_problem
@@ -79,7 +79,7 @@ class DurableRuns:
     ) -> RunSummary:
         _check_id("conversation_id", request.conversation_id, required=False)
         _check_id("request_id", request.request_id, required=False)
-        # A repeat waits for the first, which may hold the last place and not be stored yet.
+        # A repeat waits for the first, which may hold the last slot and not be stored yet.
         key = principal.tenant, principal.subject, request.request_id or object()
         async with self._starts.setdefault(key, asyncio.Lock()):
             return await self._start(request, attached, principal)
@@ -91,31 +91,31 @@ class DurableRuns:
         digests = await asyncio.to_thread(_digests, attached) if id and attached else []
         fingerprint = _fingerprint(request, digests)
         try:
-            assignment = await self._admit(request, attached, principal)
-            place = self._replica.capacity.take(party_of(principal))
+            stored = await self._admit(request, attached, principal)
+            slot = self._replica.capacity.take(caller_key_of(principal))
         except Failure:
             # A retry gets its run, even where a new one would now be refused.
             if id and (run := await self._read(principal, Store.repeated, id, fingerprint)):
                 return run
             raise
         with ExitStack() as unused:
-            unused.callback(place.release)
+            unused.callback(slot.release)
             run = await self._write(
-                principal, Store.create, assignment, attached, fingerprint, trace_id
+                principal, Store.create, stored, attached, fingerprint, trace_id
             )
-            if run.last_sequence == 1 and self._replica.start(run.run_id, place):
+            if run.last_sequence == 1 and self._replica.start(run.run_id, slot):
                 unused.pop_all()
         return run
 
     async def _admit(
         self, request: RunRequest, attached: Attachments, principal: Principal
-    ) -> Assignment:
+    ) -> StoredRequest:
         input = UserMessage(request.input, attached.files)
         agent = self._runner.admit(request.agent, input, (), request.limits, principal)
         _check_request(request, self._runner.invoker.tools)
         await self._runner.bind_context(agent, attached.context_json, principal)
         request = replace(request, agent=agent.name, limits=agent.limits.lowered_to(request.limits))
-        return Assignment(request=request, principal=_storable(principal), trace=save_context())
+        return StoredRequest(request=request, principal=_storable(principal), trace=save_context())
 
     async def watch(
         self, run_id: str, after: int, principal: Principal
@@ -251,7 +251,7 @@ def _digests(attached: Attachments) -> list[str]:
 def _storable(principal: Principal) -> Principal:
     """The principal with its claims as JSON, less those that are named like credentials."""
     problem = "The app's authenticator gave a claim that cannot be stored as JSON."
-    with concealing(Code.INTERNAL, problem):
+    with hiding_errors(Code.INTERNAL, problem):
         claims = _CLAIMS.dump_python(_without_secrets(principal.claims), mode="json")
     return replace(principal, claims=claims)
 

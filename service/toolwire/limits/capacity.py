@@ -4,15 +4,15 @@ from toolwire.access.identity import Principal
 from toolwire.errors import Code, Failure
 
 # A tenant, or else a subject.
-Party = tuple[str, str]
+CallerKey = tuple[str, str]
 
 
-def party_of(principal: Principal) -> Party:
+def caller_key_of(principal: Principal) -> CallerKey:
     return (principal.tenant, "") if principal.tenant else ("", principal.subject)
 
 
 class Capacity:
-    """Takes nothing back. When it is full, a party below an equal share gets into a reserve.
+    """Takes nothing back. When it is full, a caller below an equal share gets into a reserve.
 
     The reserve is a quarter of the limit. The last to get in may pass either, so that no amount
     is too large ever to fit.
@@ -24,47 +24,47 @@ class Capacity:
         self._refusal = message, reason
         self._reserve = limit / 4 if has_reserve else 0
         self._in_reserve = 0
-        self._held: dict[Party, int] = {}
+        self._held: dict[CallerKey, int] = {}
 
-    def has_room(self, party: Party) -> bool:
+    def has_room(self, caller_key: CallerKey) -> bool:
         if self.total < self.limit:
             return True
-        share = self.limit / (len(self._held) + (party not in self._held))
-        return self._in_reserve < self._reserve and self._held.get(party, 0) < share
+        share = self.limit / (len(self._held) + (caller_key not in self._held))
+        return self._in_reserve < self._reserve and self._held.get(caller_key, 0) < share
 
-    def require_room(self, party: Party) -> None:
+    def require_room(self, caller_key: CallerKey) -> None:
         """Raises `Overloaded` if there is none."""
-        if not self.has_room(party):
+        if not self.has_room(caller_key):
             raise self.refusal()
 
     def refusal(self) -> Failure:
         message, reason = self._refusal
         return Failure(Code.OVERLOADED, message, reason=reason, retry_after=1)
 
-    def take(self, party: Party, amount: int = 1) -> "Share":
+    def take(self, caller_key: CallerKey, amount: int = 1) -> "Reservation":
         if self.total >= self.limit:
-            self.require_room(party)
-        return Share(self, party, amount)
+            self.require_room(caller_key)
+        return Reservation(self, caller_key, amount)
 
-    def add(self, party: Party, amount: int = 1) -> "Share":
+    def add(self, caller_key: CallerKey, amount: int = 1) -> "Reservation":
         """For what can no longer be refused."""
-        return Share(self, party, amount)
+        return Reservation(self, caller_key, amount)
 
 
-class Share:
+class Reservation:
     """What one request holds of a capacity."""
 
     __slots__ = ("_amount", "_capacity", "_is_in_reserve", "_party")
 
-    def __init__(self, capacity: Capacity, party: Party, amount: int) -> None:
-        self._capacity, self._party, self._amount = capacity, party, amount
-        # What a party was given beyond its right must not use up the others' reserve.
-        self._is_in_reserve = capacity.total >= capacity.limit and capacity.has_room(party)
+    def __init__(self, capacity: Capacity, caller_key: CallerKey, amount: int) -> None:
+        self._capacity, self._caller_key, self._amount = capacity, caller_key, amount
+        # What a caller was given beyond its right must not use up the others' reserve.
+        self._is_in_reserve = capacity.total >= capacity.limit and capacity.has_room(caller_key)
         capacity.total += amount
         if self._is_in_reserve:
             capacity._in_reserve += amount
         if amount:
-            capacity._held[party] = capacity._held.get(party, 0) + amount
+            capacity._held[caller_key] = capacity._held.get(caller_key, 0) + amount
 
     def __enter__(self) -> None:
         pass
@@ -76,7 +76,7 @@ class Share:
             capacity.total -= amount
             if self._is_in_reserve:
                 capacity._in_reserve -= amount
-            if held := capacity._held.pop(self._party) - amount:
-                capacity._held[self._party] = held
+            if held := capacity._held.pop(self._caller_key) - amount:
+                capacity._held[self._caller_key] = held
 
     __exit__ = release

@@ -11,7 +11,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from toolwire.errors import Code, Failure
-from toolwire.limits.capacity import Capacity, Party
+from toolwire.limits.capacity import CallerKey, Capacity
 
 # How many calls say how long the next will take.
 _SAMPLES = 64
@@ -27,7 +27,7 @@ class _Waiter(NamedTuple):
 class ThreadPool:
     """One tool's threads. Tools share none, so one that is stuck starves no other.
 
-    The parties that wait take turns. A call that has waited too long to finish in time is refused,
+    The callers that wait take turns. A call that has waited too long to finish in time is refused,
     or under overload every call would begin at its last moment, and none would succeed.
     """
 
@@ -39,8 +39,8 @@ class ThreadPool:
         self._taken_at: dict[Thread, float] = {}
         self._durations: deque[float] = deque(maxlen=_SAMPLES)
         full = f"Every thread of {name} is busy, and its queue is full."
-        self._places = Capacity(4 * size if may_refuse else sys.maxsize, full, "THREADS_BUSY")
-        self._queues: dict[Party, dict[asyncio.Future[Thread | None], _Waiter]] = {}
+        self._slots = Capacity(4 * size if may_refuse else sys.maxsize, full, "THREADS_BUSY")
+        self._queues: dict[CallerKey, dict[asyncio.Future[Thread | None], _Waiter]] = {}
         # For calls that only borrow a thread, by the factory that they borrow it for. Most give it
         # back at once, so any number may wait. With threads of its own, a factory that blocks on
         # a connection cannot keep the call that has the connection from its next step.
@@ -48,19 +48,19 @@ class ThreadPool:
             lambda: ThreadPool(name, size, may_refuse=False)
         )
 
-    async def acquire(self, party: Party = ("", ""), deadline: float = inf) -> "Thread":
+    async def acquire(self, caller_key: CallerKey = ("", ""), deadline: float = inf) -> "Thread":
         """Raises `Overloaded`, or at the deadline `TimeoutError`."""
         if not self._idle and len(self._threads) < self._size:
             self._threads.append(Thread(self._name, self._take_back))
             self._idle.append(self._threads[-1])
-        thread = self._idle.pop() if self._idle else await self._wait(party, deadline)
+        thread = self._idle.pop() if self._idle else await self._wait(caller_key, deadline)
         self._taken_at[thread] = time.monotonic()
         return thread
 
-    async def _wait(self, party: Party, deadline: float) -> "Thread":
-        place, now = self._places.take(party), time.monotonic()
+    async def _wait(self, caller_key: CallerKey, deadline: float) -> "Thread":
+        slot, now = self._slots.take(caller_key), time.monotonic()
         turn: asyncio.Future[Thread | None] = asyncio.get_running_loop().create_future()
-        self._queues.setdefault(party, {})[turn] = _Waiter(now, deadline)
+        self._queues.setdefault(caller_key, {})[turn] = _Waiter(now, deadline)
         try:
             async with asyncio.timeout(None if deadline == inf else deadline - now):
                 thread = await turn
@@ -69,16 +69,16 @@ class ThreadPool:
                 self._hand_on(unused)
             raise
         finally:
-            place.release()
-            self._leave_queue(party, turn)
+            slot.release()
+            self._leave_queue(caller_key, turn)
         if thread is None:
             message = f"{self._name} is too busy to finish this call in time, so nothing ran."
             raise Failure(Code.OVERLOADED, message, reason="THREADS_BUSY", retry_after=1)
         return thread
 
-    def _leave_queue(self, party: Party, turn: "asyncio.Future[Thread | None]") -> None:
-        if self._queues.get(party, {}).pop(turn, None) and not self._queues[party]:
-            del self._queues[party]
+    def _leave_queue(self, caller_key: CallerKey, turn: "asyncio.Future[Thread | None]") -> None:
+        if self._queues.get(caller_key, {}).pop(turn, None) and not self._queues[caller_key]:
+            del self._queues[caller_key]
 
     def _take_back(self, thread: "Thread") -> None:
         self._durations.append(time.monotonic() - self._taken_at.pop(thread))
@@ -86,16 +86,16 @@ class ThreadPool:
 
     def _hand_on(self, thread: "Thread") -> None:
         while self._queues:
-            party = next(iter(self._queues))
-            turn, waiter = next(iter(self._queues[party].items()))
-            self._leave_queue(party, turn)
+            caller_key = next(iter(self._queues))
+            turn, waiter = next(iter(self._queues[caller_key].items()))
+            self._leave_queue(caller_key, turn)
             if turn.cancelled():
                 continue
             if self._has_waited_too_long(waiter):
                 turn.set_result(None)
                 continue
-            if party in self._queues:
-                self._queues[party] = self._queues.pop(party)
+            if caller_key in self._queues:
+                self._queues[caller_key] = self._queues.pop(caller_key)
             return turn.set_result(thread)
         self._idle.append(thread)
 

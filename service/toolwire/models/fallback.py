@@ -18,7 +18,7 @@ from toolwire.models.interface import (
 )
 from toolwire.models.providers import ProviderModel
 from toolwire.models.replay import is_damaged
-from toolwire.telemetry.logs import concealing
+from toolwire.telemetry.logs import hiding_errors
 
 _MARK = "toolwire.fallback "
 
@@ -46,7 +46,7 @@ class FallbackModel(Model):
         try:
             for model in earlier:
                 try:
-                    with concealing(Code.MODEL_FAILED, f"{model.name} failed unexpectedly."):
+                    with hiding_errors(Code.MODEL_FAILED, f"{model.name} failed unexpectedly."):
                         reply = await model.respond(request, _ignore)
                 except Failure as failure:
                     if not another_could_avoid(failure):

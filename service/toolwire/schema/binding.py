@@ -1,4 +1,4 @@
-"""Turns a caller's JSON into a tool's input: a first pass, and then pydantic's, once."""
+"""Turns a caller's JSON into a tool's input: it is normalised, and then pydantic validates it."""
 
 import json
 from collections.abc import Mapping

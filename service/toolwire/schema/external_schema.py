@@ -1,6 +1,6 @@
 """Rewrites anyone's JSON Schema in the few keywords that pydantic writes.
 
-The binder's first pass and the typed contract read only those. The result allows all that the
+The binder's normalising pass and the typed contract read only those. The result allows all that the
 schema does, and where it cannot say what that is, it allows anything.
 """
 

@@ -38,10 +38,10 @@ def read_arguments(arguments_json: str, shapes: Shapes, max_depth: int) -> dict[
         raise invalid_input([Violation("", f"Not valid JSON: {error}.")]) from None
     if not isinstance(arguments, dict):
         raise invalid_input([Violation("", 'Expected a JSON object, such as {"key": 1}.')])
-    first_pass = _FirstPass(max_depth, _ALLOWANCE + _ALLOWANCE_A_BYTE * len(arguments_json))
-    normalised: dict[str, Any] = first_pass.normalise(arguments, shapes.root, ())
-    if first_pass.violations:
-        raise invalid_input(first_pass.violations)
+    normaliser = _Normaliser(max_depth, _ALLOWANCE + _ALLOWANCE_A_BYTE * len(arguments_json))
+    normalised: dict[str, Any] = normaliser.normalise(arguments, shapes.root, ())
+    if normaliser.violations:
+        raise invalid_input(normaliser.violations)
     return normalised
 
 
@@ -112,7 +112,7 @@ def format_path(path: Iterable[str | int]) -> str:
     return "".join(steps).removeprefix(".")
 
 
-class _FirstPass:
+class _Normaliser:
     """Carries every member of a union that still fits, and never backtracks."""
 
     def __init__(self, max_depth: int, allowance: int) -> None:

@@ -8,7 +8,7 @@ from opentelemetry.context import Context
 from opentelemetry.sdk.trace import ReadableSpan, Span
 from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter, SpanExportResult
 
-from toolwire.telemetry.cross_process import current_stored_run
+from toolwire.telemetry.cross_process import current_durable_run
 from toolwire.telemetry.gauges import dropped_spans
 
 _DEFAULT_QUEUE_SIZE = 2048
@@ -19,7 +19,7 @@ _MOST_HELD = 10_000
 class Batches(BatchSpanProcessor):
     """Counts the spans that are lost, and keeps a killed process from leaving orphans.
 
-    In a stored run, a span whose parent would die with the process is held until that has ended.
+    In a durable run, a span whose parent would die with the process is held until that has ended.
     """
 
     def __init__(self, exporter: SpanExporter) -> None:
@@ -31,7 +31,7 @@ class Batches(BatchSpanProcessor):
         self._lock = threading.Lock()
 
     def on_start(self, span: Span, parent_context: Context | None = None) -> None:
-        if (run := current_stored_run.get()) and len(self._held) < _MOST_HELD:
+        if (run := current_durable_run.get()) and len(self._held) < _MOST_HELD:
             span_id = span.get_span_context().span_id
             if not run.is_lasting(span_id):
                 self._held[span_id] = []

@@ -1,4 +1,4 @@
-"""Spans that outlast a process: a stored run's, and those of its calls.
+"""Spans that outlast a process: a durable run's, and those of its calls.
 
 A process that is killed cannot end its spans, and what it has exported names them as parents. So
 their ids are derived from the run's or the call's, and whichever process sees the work end exports
@@ -35,7 +35,7 @@ def restore_context(headers: Mapping[str, str]) -> Context:
     return _PROPAGATOR.extract(headers, Context())
 
 
-class LastingSpan:
+class CrossProcessSpan:
     """It is exported once it has both finished and been kept. If not, a later process makes it."""
 
     def __init__(self, key: str, start_time: int | None = None) -> None:
@@ -83,7 +83,7 @@ class LastingSpan:
 
 
 class _DerivedIds:
-    """An `IdGenerator`. Stored runs depend on how it derives the ids, so that never changes."""
+    """An `IdGenerator`. Durable runs depend on how it derives the ids, so that never changes."""
 
     def __init__(self, key: str) -> None:
         self._digest = hashlib.sha256(key.encode()).digest()
@@ -99,17 +99,17 @@ class _DerivedIds:
 
 
 @dataclass(frozen=True)
-class StoredRun:
-    """What the spans inside a stored run need to know of it."""
+class DurableRun:
+    """What the spans inside a durable run need to know of it."""
 
     conversation_id: str
     # Whether an exception means only that this process gives the run up.
     is_interruption: Callable[[BaseException], bool]
     # By the id of the run or the call.
-    spans: dict[str, LastingSpan] = field(default_factory=dict)
+    spans: dict[str, CrossProcessSpan] = field(default_factory=dict)
 
     def is_lasting(self, span_id: int) -> bool:
         return any(span.span_id == span_id for span in list(self.spans.values()))
 
 
-current_stored_run = ContextVar[StoredRun | None]("current_stored_run", default=None)
+current_durable_run = ContextVar[DurableRun | None]("current_durable_run", default=None)

@@ -18,7 +18,7 @@ from toolwire.siblings import this_worker
 from toolwire.telemetry.logs import logger
 
 _FLUSH_SECONDS = 5
-# The longest that a stored run waits for its spans to leave.
+# The longest that a durable run waits for its spans to leave.
 _SEND_SECONDS = 0.25
 # OTLP's port for HTTP, or a path, which gRPC has no use for.
 _HTTP_ENDPOINT = re.compile(r":4318\b|^https?://[^/]+/+[^/]", re.IGNORECASE)

@@ -62,8 +62,8 @@ def _losses(name: str, unit: str, description: str, label: str, *values: str) ->
 
 active_calls = Gauge("toolwire.calls.active", "{call}", "Tool calls in flight.")
 live_runs = Gauge("toolwire.runs.live", "{run}", "Live runs in flight.")
-stored_runs = Gauge("toolwire.runs.stored", "{run}", "Stored runs that this replica holds.")
-waiting_runs = Gauge("toolwire.runs.waiting", "{run}", "Stored runs that wait for an answer.")
+durable_runs = Gauge("toolwire.runs.stored", "{run}", "Durable runs that this replica holds.")
+waiting_runs = Gauge("toolwire.runs.waiting", "{run}", "Durable runs that wait for an answer.")
 dropped_spans = _losses(
     "toolwire.spans.dropped", "{span}", "Spans lost.", "error.type", "queue_full", "export_failed"
 )

@@ -36,7 +36,7 @@ _audit_logger = logging.getLogger("toolwire.audit")
 _audit_logger.addFilter(_add_ids)
 
 
-def conceal(error: BaseException, code: Code, message: str) -> Failure:
+def log_and_hide(error: BaseException, code: Code, message: str) -> Failure:
     """Logs an unexpected exception, and returns a failure that does not repeat its text."""
     logger.error("%s", message, exc_info=error)
     failure = Failure(code, f"{message} The server's log has the details.")
@@ -44,7 +44,7 @@ def conceal(error: BaseException, code: Code, message: str) -> Failure:
     return failure
 
 
-class concealing:
+class hiding_errors:
     """Lets only a `Failure` out of the block.
 
     A block that never awaits can name BaseException, since no real cancellation reaches it.
@@ -60,7 +60,7 @@ class concealing:
         if isinstance(error, self._kind) and not isinstance(error, Failure):
             if isinstance(failure := ungrouped(error), Failure):
                 raise failure from failure.__cause__
-            raise conceal(error, self._code, self._message) from error
+            raise log_and_hide(error, self._code, self._message) from error
 
 
 def log_to_stderr(level: str, format: str = "text") -> None:

@@ -13,7 +13,7 @@ from opentelemetry.trace import SpanKind, StatusCode
 from opentelemetry.util.types import AttributeValue
 
 from toolwire.errors import Failure
-from toolwire.telemetry.cross_process import current_stored_run
+from toolwire.telemetry.cross_process import current_durable_run
 from toolwire.telemetry.gauges import count_refusal
 
 # Proxies: they follow whichever providers the process installs, before or after this import.
@@ -63,14 +63,14 @@ class Operation:
     ) -> None:
         """Its duration goes to the histogram. Each label must have few possible values.
 
-        `key` is the id of the run or the call, by which a stored run knows its lasting spans.
+        `key` is the id of the run or the call, by which a durable run finds its own spans.
         """
-        self._stored = stored = current_stored_run.get()
-        self._lasting = stored.spans.get(key) if stored else None
+        self._durable = durable = current_durable_run.get()
+        self._cross_process = durable.spans.get(key) if durable else None
         self._started = time.perf_counter()
-        if self._lasting:
-            self.span = self._lasting.start(name, attributes)
-            self._started -= self._lasting.seconds_so_far
+        if self._cross_process:
+            self.span = self._cross_process.start(name, attributes)
+            self._started -= self._cross_process.seconds_so_far
         else:
             self.span = _tracer.start_span(name, parent, kind, attributes)
         self._parent, self._kind = parent, kind
@@ -89,7 +89,7 @@ class Operation:
         self, _: type[BaseException] | None, error: BaseException | None, __: TracebackType | None
     ) -> None:
         try:
-            if error and self._stored and self._stored.is_interruption(error):
+            if error and self._durable and self._durable.is_interruption(error):
                 self.span.set_attribute("toolwire.interrupted", True)
                 return
             self.finish(error)
@@ -101,7 +101,7 @@ class Operation:
         finally:
             if self._token:
                 context.detach(self._token)
-            self._lasting.finish() if self._lasting else self.span.end()
+            self._cross_process.finish() if self._cross_process else self.span.end()
 
     @property
     def seconds(self) -> float:
@@ -140,8 +140,8 @@ def _add_ids(span: trace.Span) -> None:
         span.set_attribute("toolwire.run.id", run_id)
     if tenant := current_tenant.get():
         span.set_attribute("toolwire.tenant", tenant)
-    if (stored := current_stored_run.get()) and stored.conversation_id:
-        span.set_attribute("gen_ai.conversation.id", stored.conversation_id)
+    if (durable := current_durable_run.get()) and durable.conversation_id:
+        span.set_attribute("gen_ai.conversation.id", durable.conversation_id)
 
 
 def error_type(error: BaseException) -> str:
@@ -151,7 +151,7 @@ def error_type(error: BaseException) -> str:
 
 
 # The instruments are named and bucketed as OpenTelemetry's conventions say. Further buckets
-# follow theirs, since a request may stream a whole run, and a stored run may wait for days.
+# follow theirs, since a request may stream a whole run, and a durable run may wait for days.
 _GEN_AI_SECONDS = [0.01 * 2**n for n in range(19)]
 _RUN_SECONDS = [*_GEN_AI_SECONDS, *(3600 * hours for hours in (2, 6, 24, 72, 168))]
 _RPC_SECONDS = [0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.25, 0.5, 0.75, 1, 2.5, 5, 7.5, 10]

@@ -15,12 +15,12 @@ from typing import Any, Literal, Protocol, Self
 from toolwire.access.identity import Principal
 from toolwire.errors import Code, Effect, Failure
 from toolwire.injection.scopes import Scope
-from toolwire.limits.capacity import party_of
+from toolwire.limits.capacity import caller_key_of
 from toolwire.limits.threads import Thread
 from toolwire.schema.files import describe, map_files
 from toolwire.schema.output import base64_excess
 from toolwire.telemetry.gauges import count_refusal
-from toolwire.telemetry.logs import audit, conceal, concealing, current_call_id
+from toolwire.telemetry.logs import audit, current_call_id, hiding_errors, log_and_hide
 from toolwire.telemetry.spans import Attributes, Operation, error_type, tool_duration
 from toolwire.text import shorten, to_json, well_formed
 from toolwire.tooling.definition import Toolbox, ToolContext, ToolDefinition
@@ -103,7 +103,7 @@ Next = Callable[["ActiveCall"], Awaitable[Result]]
 Step = Callable[["ActiveCall", Next], Awaitable[Result]]
 
 
-class Oversight:
+class CallHooks:
     """Decides whether a call may run. This one has nobody to ask, and remembers nothing."""
 
     def check_repeat(self, call: "Call") -> None:
@@ -123,14 +123,14 @@ class Oversight:
         return call_next(call)
 
 
-_NO_SINK, _NO_OVERSIGHT = Sink(), Oversight()
+_NO_SINK, _NO_HOOKS = Sink(), CallHooks()
 
 
 class EnclosingRun(Protocol):
     run_id: str
 
     @property
-    def givens(self) -> Mapping[Any, object]:
+    def provided(self) -> Mapping[Any, object]:
         """The services that the run adds to each of its calls' scopes, by type."""
 
 
@@ -148,7 +148,7 @@ class Call:
     toolbox: Toolbox | None = None
     run: EnclosingRun | None = None
     sink: Sink = _NO_SINK
-    oversight: Oversight = _NO_OVERSIGHT
+    hooks: CallHooks = _NO_HOOKS
     # What a failure would now mean for its work.
     effect: Effect = "NONE"
     # Whether it holds its idempotency key, and so goes on when its caller leaves.
@@ -164,7 +164,7 @@ class Call:
 
 
 # What every call's scope starts with.
-CALL_GIVENS = (Principal, ToolContext, Call)
+PROVIDED_TO_CALLS = (Principal, ToolContext, Call)
 
 
 class CallRecord:
@@ -264,7 +264,7 @@ class ActiveCall:
         self.request = request
         self.tool = tool
         self.record = record
-        self.party = party_of(request.caller.principal)
+        self.caller_key = caller_key_of(request.caller.principal)
         self._max_depth = max_depth
         self._is_bound = False
 
@@ -277,7 +277,7 @@ class ActiveCall:
             except Failure:
                 raise
             except BaseException as error:  # A validator may raise anything.
-                raise conceal(error, Code.TOOL_EXECUTION_FAILED, self.crash_message) from error
+                raise log_and_hide(error, Code.TOOL_EXECUTION_FAILED, self.crash_message) from error
             finally:
                 self.request.caller.binding_seconds += time.perf_counter() - began
             self._is_bound = True
@@ -290,7 +290,7 @@ class ActiveCall:
         """Raises `Failure` for bad arguments, so that nobody is asked about them."""
         if not (rule := self.tool.options.requires_approval):
             return False
-        with concealing(Code.TOOL_EXECUTION_FAILED, self.crash_message, BaseException):
+        with hiding_errors(Code.TOOL_EXECUTION_FAILED, self.crash_message, BaseException):
             self.bind()
             return bool(rule(self.input) if callable(rule) else rule)
 

@@ -20,11 +20,13 @@ from toolwire.injection.annotations import (
 )
 from toolwire.injection.graph import Graph, is_standard
 from toolwire.injection.signatures import label
-from toolwire.tooling.call import CALL_GIVENS
+from toolwire.tooling.call import PROVIDED_TO_CALLS
 
 
 def is_service(parameter: inspect.Parameter) -> bool:
-    return is_injected(parameter.annotation) or plain_type(parameter.annotation) in CALL_GIVENS
+    return (
+        is_injected(parameter.annotation) or plain_type(parameter.annotation) in PROVIDED_TO_CALLS
+    )
 
 
 def is_model(annotation: Any) -> bool:

@@ -21,7 +21,7 @@ from toolwire.schema.binding import LARGE_INPUT
 from toolwire.schema.output import require_within
 from toolwire.settings import Settings
 from toolwire.siblings import this_worker
-from toolwire.telemetry.logs import conceal, logger
+from toolwire.telemetry.logs import log_and_hide, logger
 from toolwire.tooling.call import ActiveCall, Call, CallRecord, Next, Result, Sink, Step
 from toolwire.tooling.definition import Toolbox, ToolContext, ToolDefinition, find_tool, name_key
 from toolwire.tooling.generators import deliver_items
@@ -70,13 +70,13 @@ class Invoker:
         """Each step does its part, and calls the rest. A tool gets only those that it needs."""
         steps: list[Step | None] = [
             self._bind_if_large,
-            lambda call, call_next: call.request.oversight.approve(call, call_next),
+            lambda call, call_next: call.request.hooks.approve(call, call_next),
             _open_span,
             _queue if tool.options.max_concurrency else None,
             self._admit,
             self.deduplication if tool.options.deduplicate else None,
             self._take_place,
-            lambda call, call_next: call.request.oversight.start(call, call_next),
+            lambda call, call_next: call.request.hooks.start(call, call_next),
             self._supervise,
             self._open_scope,
             self._middleware if tool.middleware else None,
@@ -95,7 +95,7 @@ class Invoker:
     async def _invoke(self, call: Call, known: ToolDefinition | None) -> Result:
         try:
             with CallRecord(call, known) as record:
-                call.oversight.check_repeat(call)
+                call.hooks.check_repeat(call)
                 toolbox = self.tools if call.toolbox is None else call.toolbox
                 tool = find_tool(toolbox, call.name, call.caller.principal)
                 active = ActiveCall(call, tool, record, self._settings.max_json_depth)
@@ -129,7 +129,7 @@ class Invoker:
 
     async def _bind_in_thread(self, call: ActiveCall, call_next: Next) -> Result:
         """Also holds room for the objects that the text has become, which are far larger."""
-        thread = await self._binders.acquire(call.party)
+        thread = await self._binders.acquire(call.caller_key)
         try:
             _require_time(call)
             await thread.run(call.bind, contextvars.copy_context())
@@ -139,17 +139,17 @@ class Invoker:
         # A run's transcript has a limit of its own, and its call may wait for days.
         if call.request.run or weight < self._settings.max_message_bytes:
             return await call_next(call)
-        with self.bytes_in_flight.take(call.party, weight):
+        with self.bytes_in_flight.take(call.caller_key, weight):
             return await call_next(call)
 
     async def _admit(self, call: ActiveCall, call_next: Next) -> Result:
         """Holds a place in the server for as long as the caller waits."""
-        with self.calls.take(call.party):
+        with self.calls.take(call.caller_key):
             return await call_next(call)
 
     async def _take_place(self, call: ActiveCall, call_next: Next) -> Result:
         """Holds a place at the tool until the call really ends, so a stuck tool fills its own."""
-        place, free_slot = self._places[call.tool.name].take(call.party), None
+        place, free_slot = self._places[call.tool.name].take(call.caller_key), None
 
         def leave(_: object = None) -> None:
             place.release()
@@ -180,7 +180,7 @@ class Invoker:
         caller, end = call.request.caller, time.monotonic() + call.time_left
         try:
             call.thread = await self._pools[call.tool.name].acquire(
-                call.party, min(end, caller.deadline)
+                call.caller_key, min(end, caller.deadline)
             )
         except TimeoutError:
             _require_time(call)
@@ -269,7 +269,7 @@ class Invoker:
         )
         given = {Principal: principal, ToolContext: call.context, Call: request}
         if request.run:
-            given |= request.run.givens
+            given |= request.run.provided
         pool = self._pools[call.tool.name]
         call.scope = self._services.for_call(pool, given, call.tool.consumers, call.thread)
 
@@ -333,4 +333,4 @@ async def _outcome(call: ActiveCall, call_next: Next) -> Result | Failure:
     except BaseException as error:
         if call.context.cancelled and isinstance(error, asyncio.CancelledError):
             raise
-        return conceal(error, Code.TOOL_EXECUTION_FAILED, call.crash_message)
+        return log_and_hide(error, Code.TOOL_EXECUTION_FAILED, call.crash_message)

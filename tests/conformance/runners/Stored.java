@@ -10,7 +10,7 @@ import toolwire.v1.ListRunsRequest;
 import toolwire.v1.Run;
 import toolwire.v1.StartRunRequest;
 
-/** Follows a script of calls on stored runs. */
+/** Follows a script of calls on durable runs. */
 class Stored {
   final ToolwireClient client;
   final Main.Step step;

@@ -1,4 +1,4 @@
-// Follows a script of calls on stored runs.
+// Follows a script of calls on durable runs.
 package main
 
 import (

@@ -1,4 +1,4 @@
-"""Follows a script of calls on stored runs, with either Python client."""
+"""Follows a script of calls on durable runs, with either Python client."""
 
 import json
 

@@ -1,4 +1,4 @@
-// Follows a script of calls on stored runs.
+// Follows a script of calls on durable runs.
 
 import { parse, parseNumberAndBigInt } from "lossless-json";
 import type { CallOptions, Client, v1 } from "toolwire-client";

@@ -53,8 +53,8 @@ async def replies_of(server, env):
             seen["run"] = [event async for event in run]
         seen["http run"] = (await http.post("/v1/agents/agent/run", json={"input": ALL})).text
         run_id = (await client.start_run("agent", ALL, conversation_id="c")).run_id
-        seen["stored run"] = await stored_events(client, run_id)
-        seen["http stored run"] = (await http.get(f"/v1/runs/{run_id}/events")).text
+        seen["durable run"] = await stored_events(client, run_id)
+        seen["http durable run"] = (await http.get(f"/v1/runs/{run_id}/events")).text
         seen["conversation"] = await client.get_conversation("c")
     return seen
 

@@ -11,7 +11,7 @@ from typing import Any
 from google.protobuf.unknown_fields import UnknownFieldSet
 from pydantic import TypeAdapter
 
-from toolwire.contract.model import Compiled, Enum, Field, Message, Misfit, Root
+from toolwire.contract.model import Compiled, ConversionError, Enum, Field, Message, Root
 from toolwire.errors import Violation
 from toolwire.schema import json_text
 from toolwire.schema.normalise import invalid_input, too_costly
@@ -35,7 +35,7 @@ def request_decoder(root: Root, max_message_bytes: int = 0) -> Decode:
     def decode_request(request: Any) -> str:
         try:
             return decode(request)
-        except Misfit as misfit:
+        except ConversionError as misfit:
             raise invalid_input([Violation(misfit.path, misfit.description)]) from None
 
     return decode_request
@@ -77,12 +77,12 @@ class _Compiler:
                 role, key, prefix, convert = plan[descriptor.number]
                 try:
                     text = convert(item)
-                except Misfit as misfit:
+                except ConversionError as misfit:
                     raise misfit.within(key) from None
                 if role == "extra":
                     extra = _extra_members(text, message)
                 elif key in members:
-                    raise Misfit("Set the field or its is_null flag, not both.", key)
+                    raise ConversionError("Set the field or its is_null flag, not both.", key)
                 else:
                     members[key] = prefix + ("null" if role == "null" else text)
             return "{" + ",".join([*(empties | members).values(), *extra]) + "}"
@@ -101,10 +101,10 @@ class _Compiler:
                 key, variant = plan[descriptor.number].key, plan[descriptor.number].type
                 try:
                     rest = variants[variant](item)[1:]
-                except Misfit as misfit:
+                except ConversionError as misfit:
                     raise misfit.within(key) from None
                 return opening + _quote(key) + ("" if rest == "}" else ",") + rest
-            raise Misfit(f"Set one of: {choices}.")
+            raise ConversionError(f"Set one of: {choices}.")
 
         return decode
 
@@ -147,7 +147,7 @@ class _Compiler:
         for step, item in items:
             try:
                 texts.append(text := convert(item))
-            except Misfit as misfit:
+            except ConversionError as misfit:
                 raise misfit.within(step) from None
             if (room := room - len(text)) < 0:
                 raise too_costly("", f"As JSON it is over {self._max_text:,} bytes. Send less.")
@@ -168,17 +168,21 @@ def refuse_unknown(message: Any) -> None:
     if len(unknown := UnknownFieldSet(message)):
         number, name = unknown[0].field_number, message.DESCRIPTOR.name
         if known := message.DESCRIPTOR.fields_by_number.get(number):
-            raise Misfit(f"The field {known.name} of {name} came as another type. {_NEWER}")
-        raise Misfit(f"Unknown field number {number} in {name}. {_NEWER}")
+            raise ConversionError(
+                f"The field {known.name} of {name} came as another type. {_NEWER}"
+            )
+        raise ConversionError(f"Unknown field number {number} in {name}. {_NEWER}")
 
 
 def _extra_members(text: str, message: Message) -> list[str]:
     members = json_text.parse(text)
     if not isinstance(members, dict):
-        raise Misfit("The extra members must be a JSON object.")
+        raise ConversionError("The extra members must be a JSON object.")
     for field in message.fields:
         if field.role == "" and field.key in members:
-            raise Misfit(f"Set the field {field.name}: this is no extra member.", field.key)
+            raise ConversionError(
+                f"Set the field {field.name}: this is no extra member.", field.key
+            )
     return [text[1:-1]] if members else []
 
 
@@ -187,7 +191,9 @@ def _enum(enum: Enum) -> Decode:
 
     def decode(number: int) -> str:
         if number not in texts:
-            raise Misfit(f"Unknown enum number {number}. {_NEWER}" if number else "Unspecified.")
+            raise ConversionError(
+                f"Unknown enum number {number}. {_NEWER}" if number else "Unspecified."
+            )
         return texts[number]
 
     return decode
@@ -195,7 +201,7 @@ def _enum(enum: Enum) -> Decode:
 
 def _double(value: float) -> str:
     if not math.isfinite(value):
-        raise Misfit("Expected a finite number.")
+        raise ConversionError("Expected a finite number.")
     return repr(value)
 
 
@@ -204,7 +210,7 @@ def _json(text: str) -> str:
     try:
         json_text.parse(text)
     except json_text.BadJson as error:
-        raise Misfit(f"Not valid JSON: {error}.") from None
+        raise ConversionError(f"Not valid JSON: {error}.") from None
     return json_text.without_mark(text).strip()
 
 
@@ -213,20 +219,22 @@ def _timestamp(value: Any) -> str:
     try:
         moment = _EPOCH + timedelta(seconds=value.seconds, microseconds=value.nanos // 1000)
     except OverflowError:
-        raise Misfit("Expected a time in the years 1 to 9999.") from None
+        raise ConversionError("Expected a time in the years 1 to 9999.") from None
     if not 0 <= value.nanos < _SECOND:
-        raise Misfit("A timestamp's nanos must be from 0 to 999,999,999.")
+        raise ConversionError("A timestamp's nanos must be from 0 to 999,999,999.")
     return f'"{moment.isoformat()}"'
 
 
 def _duration(value: Any) -> str:
     refuse_unknown(value)
     if abs(value.nanos) >= _SECOND or value.seconds * value.nanos < 0:
-        raise Misfit("A duration's nanos must be under a second, with the sign of its seconds.")
+        raise ConversionError(
+            "A duration's nanos must be under a second, with the sign of its seconds."
+        )
     try:
         span = timedelta(seconds=value.seconds, microseconds=int(value.nanos / 1000))
     except OverflowError:
-        raise Misfit("The duration is too long.") from None
+        raise ConversionError("The duration is too long.") from None
     return _TIMEDELTA.dump_json(span).decode()
 
 
@@ -234,7 +242,7 @@ def _utf8(value: bytes) -> str:
     try:
         return _quote(value.decode())
     except UnicodeDecodeError:
-        raise Misfit(
+        raise ConversionError(
             "Expected UTF-8. For binary data, the tool needs a toolwire.File, or a model that sets "
             "val_json_bytes='base64'."
         ) from None

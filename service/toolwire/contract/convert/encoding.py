@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from toolwire.contract.model import Compiled, Enum, Field, Message, Misfit, Root
+from toolwire.contract.model import Compiled, ConversionError, Enum, Field, Message, Root
 from toolwire.errors import Code, Failure, Violation
 from toolwire.schema.files import from_base64
 from toolwire.schema.normalise import invalid_input
@@ -43,7 +43,7 @@ def response_encoder(root: Root, max_bytes: int) -> Callable[[Any, str], None]:
     def encode(response: Any, output: str) -> None:
         try:
             fill(response, json.loads(output), 0)
-        except Misfit as misfit:
+        except ConversionError as misfit:
             raise Failure(
                 Code.TOOL_EXECUTION_FAILED,
                 f"The output does not fit the typed response at {misfit.path or 'its top'}: "
@@ -57,7 +57,7 @@ def response_encoder(root: Root, max_bytes: int) -> Callable[[Any, str], None]:
 
 
 def arguments_encoder(root: Root) -> Callable[[Any, Any], None]:
-    """The result fills a request from arguments that have had the binder's first pass.
+    """The result fills a request from arguments that have had the binder's normalising pass.
 
     Someone may approve a call by it, so it raises `Failure` rather than leave anything out.
     """
@@ -66,7 +66,7 @@ def arguments_encoder(root: Root) -> Callable[[Any, Any], None]:
     def encode(request: Any, arguments: Any) -> None:
         try:
             fill(request, arguments, 0)
-        except Misfit as misfit:
+        except ConversionError as misfit:
             raise invalid_input([Violation(misfit.path, misfit.description)]) from None
 
     return encode
@@ -108,7 +108,7 @@ class _Compiler:
                 if setter := members.get(key):
                     try:
                         setter(target, item, depth)
-                    except Misfit as misfit:
+                    except ConversionError as misfit:
                         raise misfit.within(key) from None
             if set_extra and (extra := {k: v for k, v in value.items() if k not in members}):
                 set_extra(target, extra, depth)
@@ -152,7 +152,7 @@ class _Compiler:
             # A map's entry is a message too.
             depth += 2 if label == "map" else 1
             if depth > _MAX_DEPTH:
-                raise Misfit(f"It is nested more than {_MAX_DEPTH} messages deep.")
+                raise ConversionError(f"It is nested more than {_MAX_DEPTH} messages deep.")
             fill, child = fills[type_name], getattr(target, name)
             if not label:
                 child.SetInParent()
@@ -162,7 +162,7 @@ class _Compiler:
             for step, item in value.items() if label == "map" else enumerate(_list(value)):
                 try:
                     fill(child[step] if label == "map" else child.add(), item, depth)
-                except Misfit as misfit:
+                except ConversionError as misfit:
                     raise misfit.within(step) from None
 
         return put
@@ -207,7 +207,7 @@ class _ArgumentsCompiler(_Compiler):
 
         def fill_whole(target: Any, value: Any, depth: int) -> None:
             if not (required.issubset(value) and (takes_extra or known.issuperset(value))):
-                raise Misfit("Its members are not those of the message.")
+                raise ConversionError("Its members are not those of the message.")
             fill(target, message.defaults | value, depth)
 
         return fill_whole
@@ -230,7 +230,7 @@ def _checked(put: Fill, set_null: Callable[[Any], None], *, nullable: bool) -> F
         try:
             put(target, value, depth)
         except _WRONG_TYPE:
-            raise Misfit("The value is not of the type that its schema gives.") from None
+            raise ConversionError("The value is not of the type that its schema gives.") from None
 
     return set_field
 
@@ -247,7 +247,7 @@ def _enum(enum: Enum) -> Convert:
 
 def _int64(value: float) -> float:
     if not -(2**63) <= value < 2**63:
-        raise Misfit("The integer is outside the range of int64.")
+        raise ConversionError("The integer is outside the range of int64.")
     return int(value) if type(value) is float and value.is_integer() else value  # As JSON has it.
 
 
@@ -256,12 +256,12 @@ def _timestamp(target: Any, text: str, depth: int) -> None:
     try:
         target.FromDatetime(moment.astimezone(UTC) if moment.tzinfo else moment)
     except OverflowError:
-        raise Misfit("In UTC, the time is outside the years 1 to 9999.") from None
+        raise ConversionError("In UTC, the time is outside the years 1 to 9999.") from None
 
 
 def _duration(target: Any, text: str, depth: int) -> None:
     if abs(span := _TIMEDELTA.validate_python(text)) > _MAX_DURATION:
-        raise Misfit("The duration is longer than 10,000 years.")
+        raise ConversionError("The duration is longer than 10,000 years.")
     target.FromTimedelta(span)
 
 

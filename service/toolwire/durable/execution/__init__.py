@@ -1,1 +1,1 @@
-"""What carries stored runs out. DBOS records their steps, and moves them between replicas."""
+"""What carries durable runs out. DBOS records their steps, and moves them between replicas."""

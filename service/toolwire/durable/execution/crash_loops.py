@@ -2,8 +2,8 @@
 
 A replica that dies cannot say why. So a try is counted whenever a run is taken up again, and the
 count is cleared when the run gets somewhere or its replica stops in good order. Until then the run
-is on probation, and the higher its count, the fewer may be on probation beside it. The last tries
-are made alone, so they count against no other run.
+is a suspect, and the higher its count, the fewer suspects may run beside it. The last tries are
+made alone, so they count against no other run.
 """
 
 import asyncio
@@ -23,7 +23,7 @@ _SECOND_TRY_RATIO = 8
 Task = asyncio.Task[None]
 
 
-class Probation:
+class CrashLoopGuard:
     def __init__(self, database: Database, replica_id: str) -> None:
         self._database = database
         self._clear_mine = recoveries.delete().filter_by(replica_id=replica_id)
@@ -52,7 +52,7 @@ class Probation:
             self._alone = task
 
     def _company(self, failed: int) -> float:
-        """How many may be on probation already, for a run with this many failed tries to join."""
+        """How many suspects may be running, for a run with this many failed tries to join."""
         return {0: math.inf, 1: self._waiting // _SECOND_TRY_RATIO}.get(failed, 0)
 
     def release(self, task: Task) -> None:

@@ -102,18 +102,20 @@ class ReplicaLease:
 
 
 async def repeat(
-    chore: Callable[[], Awaitable[None]], seconds: float, changed: asyncio.Event | None = None
+    periodic_task: Callable[[], Awaitable[None]],
+    seconds: float,
+    changed: asyncio.Event | None = None,
 ) -> None:
-    """Does the chore now, and again after each interval, or as soon as `changed` is set."""
+    """Does the task now, and again after each interval, or as soon as `changed` is set."""
     changed = changed or asyncio.Event()
     while True:
         changed.clear()
         try:
-            await chore()
+            await periodic_task()
         except Failure:
             pass  # The database has logged its outage.
         except Exception:
-            logger.exception("The upkeep of durable runs failed, and will be tried again.")
+            logger.exception("The maintenance of durable runs failed, and will be tried again.")
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await changed.wait()

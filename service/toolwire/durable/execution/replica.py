@@ -1,4 +1,4 @@
-"""This process as a worker: it carries out the runs that DBOS gives it, and does the upkeep."""
+"""This process as a worker: it carries out the runs that DBOS gives it, and does maintenance."""
 
 import asyncio
 import contextvars
@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from toolwire.agents.runner import Runner
 from toolwire.durable.deduplication import Deduplication
-from toolwire.durable.execution.crash_loops import Probation
+from toolwire.durable.execution.crash_loops import CrashLoopGuard
 from toolwire.durable.execution.maintenance import (
     Poller,
     ReplicaLease,
@@ -28,7 +28,7 @@ from toolwire.durable.storage.codec import Unreadable
 from toolwire.durable.storage.database import Database, Topic
 from toolwire.durable.storage.journal import Claim, Superseded, persistently
 from toolwire.errors import Failure
-from toolwire.limits.capacity import Capacity, Share, party_of
+from toolwire.limits.capacity import Capacity, Reservation, caller_key_of
 from toolwire.telemetry import gauges
 from toolwire.telemetry.export import SpanSender
 from toolwire.telemetry.logs import logger
@@ -48,7 +48,7 @@ class Replica:
         self._id = replica_id = new_id("replica")
         self.workflows = Workflows(database, app, replica_id, runner.settings.replica_lease)
         self._lease = ReplicaLease(database, app, replica_id, runner.settings.replica_lease)
-        self._probation = Probation(database, replica_id)
+        self._crash_loops = CrashLoopGuard(database, replica_id)
         self.deduplication = Deduplication(
             database, app, replica_id, runner.invoker, runner.settings
         )
@@ -58,10 +58,10 @@ class Replica:
         limit = runner.settings.max_durable_runs
         message = f"The server is at its limit of {limit} durable runs."
         self.capacity = Capacity(limit, message, "TOO_MANY_RUNS")
-        self._places: dict[str, Share] = {}
+        self._slots: dict[str, Reservation] = {}
         self._dropped: set[str] = set()
         self._starting: set[asyncio.Task[None]] = set()
-        self._chores: set[asyncio.Task[None]] = set()
+        self._periodic_tasks: set[asyncio.Task[None]] = set()
         self.is_leaving = False
         self._left: set[str] = set()
         self._sender = SpanSender()
@@ -70,7 +70,7 @@ class Replica:
     async def join(self) -> None:
         database, settings, lease = self._database, self._runner.settings, self._lease
         async with AsyncExitStack() as stack:
-            stack.enter_context(gauges.stored_runs.reading(lambda: self.capacity.total))
+            stack.enter_context(gauges.durable_runs.reading(lambda: self.capacity.total))
             stack.enter_context(gauges.waiting_runs.reading(self._count_waiting))
             stack.callback(self._sender.close)
             stack.push_async_callback(lease.release)
@@ -80,7 +80,7 @@ class Replica:
             stack.push_async_callback(self._cancel_all)
             purge_old = partial(purge, database, self.workflows, self._app, settings.retention)
             stopped = stack.enter_context(database.signals.subscribe(Topic.REPLICAS))
-            for chore in (
+            for periodic_task in (
                 repeat(lease.renew, lease.interval),
                 repeat(self.workflows.gate.pulse, lease.interval),
                 repeat(self._adopt, lease.interval, stopped),
@@ -88,15 +88,15 @@ class Replica:
                 repeat(Poller(database).poll, _POLL_SECONDS),
                 repeat(purge_old, min(settings.retention, _PURGE_SECONDS)),
             ):
-                _spawn(chore, self._chores)
+                _spawn(periodic_task, self._periodic_tasks)
             self._stack = stack.pop_all()
 
     def _count_waiting(self) -> int:
         return sum(each.is_waiting for each in list(self._tasks.values()) if each)
 
-    def start(self, run_id: str, place: Share) -> bool:
-        """Starts the run in this place. False if it has one already, or the replica is leaving."""
-        if self.is_leaving or run_id in self._places:
+    def start(self, run_id: str, slot: Reservation) -> bool:
+        """Starts the run in this slot. False if it has one already, or the replica is leaving."""
+        if self.is_leaving or run_id in self._slots:
             return False
 
         async def start() -> None:
@@ -104,15 +104,15 @@ class Replica:
             with suppress(Failure):
                 await self.workflows.start(run_id)
             # The workflow does not come here if another replica has started it.
-            asyncio.get_running_loop().call_later(_ARRIVAL_SECONDS, self._free_place, run_id)
+            asyncio.get_running_loop().call_later(_ARRIVAL_SECONDS, self._release_slot, run_id)
 
-        self._places[run_id] = place
+        self._slots[run_id] = slot
         _spawn(start(), self._starting)
         return True
 
-    def _free_place(self, run_id: str) -> None:
-        if run_id not in self._held and run_id in self._places:
-            self._places.pop(run_id).release()
+    def _release_slot(self, run_id: str) -> None:
+        if run_id not in self._held and run_id in self._slots:
+            self._slots.pop(run_id).release()
 
     async def leave(self) -> None:
         """Gives up every run. One that is in a tool gets the shutdown grace to come out of it."""
@@ -124,7 +124,7 @@ class Replica:
         for task, execution in self._tasks.items():
             execution.leave() if execution else task.cancel()
         with suppress(Failure):
-            await self._probation.clear_all()
+            await self._crash_loops.clear_all()
         while self._at_work() and time.monotonic() < deadline:
             await asyncio.wait(self._at_work(), timeout=0.1)
             # The other runs do not wait for a slow tool. This replica may draw them again from
@@ -152,23 +152,23 @@ class Replica:
                 self._left.add(run_id)
             raise
         finally:
-            self._probation.release(task)
+            self._crash_loops.release(task)
             del self._tasks[task]
             self._held[run_id] -= 1
             if not self._held[run_id]:
                 del self._held[run_id]
-                self._free_place(run_id)
+                self._release_slot(run_id)
 
     async def _try_to_end(self, run_id: str, task: "asyncio.Task[None]") -> bool:
         def on_progress() -> None:
-            _spawn(self._probation.clear(run_id, task), self._chores)
+            _spawn(self._crash_loops.clear(run_id, task), self._periodic_tasks)
 
         try:
             with self._database.signals.subscribe(Topic.CONTROL, run_id) as control:
                 if claim := await self._claim(run_id, task):
-                    if run_id not in self._places:
-                        party = party_of(claim.assignment.principal)
-                        self._places[run_id] = self.capacity.add(party)
+                    if run_id not in self._slots:
+                        caller_key = caller_key_of(claim.stored.principal)
+                        self._slots[run_id] = self.capacity.add(caller_key)
                     execution = Execution(
                         self._runner, self._database, self._sender, claim, task, on_progress
                     )
@@ -183,7 +183,7 @@ class Replica:
             logger.warning("Run %s holds %s, and is left for a newer Toolwire.", run_id, what)
         except* (Stalled, Exception):
             logger.exception("Run %s cannot be stored, and will be tried again.", run_id)
-            await self._probation.clear(run_id, task)
+            await self._crash_loops.clear(run_id, task)
         return False
 
     async def _claim(self, run_id: str, task: "asyncio.Task[None]") -> Claim | None:
@@ -196,7 +196,7 @@ class Replica:
             if not isinstance(found, int):
                 return found
             await persistently(lambda: self.workflows.require_readable(run_id))
-            await self._probation.admit(run_id, task)
+            await self._crash_loops.admit(run_id, task)
             # A replica that froze just before this point must not take the run back.
             if not await persistently(lambda: self.workflows.mine([run_id])):
                 raise Superseded
@@ -219,7 +219,7 @@ class Replica:
             await self.workflows.hand_over(list(twice))
 
     async def _cancel_all(self) -> None:
-        tasks = [*self._at_work(), *self._chores]
+        tasks = [*self._at_work(), *self._periodic_tasks]
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks, timeout=_UNWIND_SECONDS)

@@ -1,4 +1,4 @@
-"""One replica's go at a stored run: its `Steps`, and the calls in it that wait for a caller.
+"""One replica's go at a durable run: its `Steps`, and the calls in it that wait for a caller.
 
 A model turn and a tool call are each one DBOS step. A step that finished in an earlier execution
 returns what it returned then, so the loop comes to where it was, and goes on from there.
@@ -19,12 +19,12 @@ from functools import partial
 from pydantic.json_schema import GenerateJsonSchema
 
 from toolwire.agents.budget import Budget, Limits, Spending
-from toolwire.agents.context import Givens
+from toolwire.agents.context import Provided
 from toolwire.agents.definition import AgentDefinition
 from toolwire.agents.events import (
     Event,
+    EventEmitter,
     InnerEvent,
-    Reporter,
     RunCompleted,
     RunFailed,
     ToolCallWaiting,
@@ -32,7 +32,7 @@ from toolwire.agents.events import (
 )
 from toolwire.agents.loop import drive
 from toolwire.agents.model_call import ModelTurn
-from toolwire.agents.run import Interrupted, Run, Stopper
+from toolwire.agents.run import Interrupted, Run, RunCancellation
 from toolwire.agents.runner import Runner
 from toolwire.durable.execution.crash_loops import MAX_TRIES
 from toolwire.durable.execution.tracing import RunTrace
@@ -48,7 +48,7 @@ from toolwire.schema.shapes import Schema
 from toolwire.telemetry.export import SpanSender
 from toolwire.telemetry.logs import logger
 from toolwire.text import listing
-from toolwire.tooling.call import ActiveCall, Call, Caller, Next, Oversight, Result
+from toolwire.tooling.call import ActiveCall, Call, Caller, CallHooks, Next, Result
 from toolwire.tooling.definition import ToolDefinition, ToolOptions, name_key
 
 # A call that takes its server down with it must not do so for ever.
@@ -59,8 +59,8 @@ class Postponed(Interrupted):
     """The replica is leaving, so the call is left for the next execution to begin."""
 
 
-class Execution(Oversight):
-    """A run's `Steps`, its `EventLog` and the `Oversight` of its calls, which share its journal.
+class Execution(CallHooks):
+    """A run's `Steps`, its `EventLog` and the `CallHooks` of its calls, which share its journal.
 
     Stopping fails the steps and not the loop, which so ends with its whole transcript.
     """
@@ -82,14 +82,16 @@ class Execution(Oversight):
         self._claim = claim
         self._task = task
         self._on_progress = on_progress
-        self._request = claim.assignment.request
-        self._caller = Caller(principal=claim.assignment.principal)
-        self._stopper = Stopper(self._caller, self._request.limits.timeout, claim.worked_seconds)
+        self._request = claim.stored.request
+        self._caller = Caller(principal=claim.stored.principal)
+        self._cancellation = RunCancellation(
+            self._caller, self._request.limits.timeout, claim.worked_seconds
+        )
         self._journal = Journal(
-            database, claim, self._stopper, runner.settings.max_conversation_bytes
+            database, claim, self._cancellation, runner.settings.max_conversation_bytes
         )
         self.includes_inner_events = self._journal.includes_inner_events
-        self._trace = RunTrace(claim, self._stopper, task)
+        self._trace = RunTrace(claim, self._cancellation, task)
         self._waits = _Waits(
             self._journal, self._trace, runner.settings.wait_timeout, self._notice_idleness
         )
@@ -115,7 +117,7 @@ class Execution(Oversight):
     async def _drive(self, control_changed: asyncio.Event) -> None:
         self._obey(self._claim.control)
         listening = asyncio.create_task(self._listen(control_changed))
-        events = Reporter(self, self._claim.milestones)
+        events = EventEmitter(self, self._claim.milestones)
         try:
             self._give_up_if_fatal()
             self._run = await self._new_run(events)
@@ -146,16 +148,16 @@ class Execution(Oversight):
             failure = Failure(Code.INTERNAL, message, reason="RUN_CRASHES_SERVER")
             if self._claim.tries > MAX_TRIES + 1:
                 raise failure
-            self._stopper.stop(failure)
+            self._cancellation.stop(failure)
 
     def _notice_idleness(self) -> None:
         if 0 < self._waits.unanswered == self._open_calls:
             self._on_progress()
 
-    async def _new_run(self, events: Reporter) -> Run:
+    async def _new_run(self, events: EventEmitter) -> Run:
         """Raises `Failure` if a deployment has taken the agent away."""
         agent = self._runner.resolve(self._request.agent, self._caller.principal)
-        givens = await self._bind_context(agent)
+        provided = await self._bind_context(agent)
         lent = {name_key(t.name): self._waits.lent_tool(t) for t in self._request.client_tools}
         return Run(
             run_id=self._claim.run_id,
@@ -167,18 +169,18 @@ class Execution(Oversight):
             # A tool that was deployed after the run began does not displace the caller's.
             tools={**agent.tools, **lent},
             events=events,
-            stopper=self._stopper,
-            open_scope=partial(self._runner.scope_for, givens),
-            givens=givens,
+            cancellation=self._cancellation,
+            open_scope=partial(self._runner.scope_for, provided),
+            provided=provided,
         )
 
-    async def _bind_context(self, agent: AgentDefinition) -> Givens:
+    async def _bind_context(self, agent: AgentDefinition) -> Provided:
         """If a deployment has changed its type, stops the run, which replays its transcript."""
         text = self._claim.attached.context_json
         if not (text or agent.context):
             return {}
         bind = partial(self._runner.bind_context, agent, text, self._caller.principal)
-        if not isinstance(outcome := await self._stopper.outcome_of(bind), Failure):
+        if not isinstance(outcome := await self._cancellation.outcome_of(bind), Failure):
             return outcome
         if outcome.code is Code.INVALID_REQUEST:
             # Approvers read the events too, and a violation's description may quote a value.
@@ -187,7 +189,7 @@ class Execution(Oversight):
                 f"{listing(each.field for each in outcome.violations)}. Start a new run."
             )
             outcome = Failure(Code.INVALID_REQUEST, message, reason="CONTEXT_OUTDATED")
-        self._stopper.stop(outcome)
+        self._cancellation.stop(outcome)
         return {}
 
     async def _listen(self, changed: asyncio.Event) -> None:
@@ -203,7 +205,7 @@ class Execution(Oversight):
     def _obey(self, control: Control) -> None:
         self._waits.hear(control.answers)
         if control.cancel:
-            self._stopper.stop(Failure(Code.RUN_CANCELLED, "The run was cancelled."))
+            self._cancellation.stop(Failure(Code.RUN_CANCELLED, "The run was cancelled."))
 
     # Its events.
 
@@ -234,8 +236,8 @@ class Execution(Oversight):
     async def call_model(self, ask: Callable[[], Awaitable[ModelTurn]]) -> ModelTurn:
         async def take_turn() -> ModelTurn:
             self._sender.send_soon()
-            with self._stopper.on_the_clock():
-                outcome = await self._stopper.outcome_of(ask)
+            with self._cancellation.on_the_clock():
+                outcome = await self._cancellation.outcome_of(ask)
             self._sender.send_soon()
             # A finished turn is not played again, so its text has to be in the log by then.
             await self._journal.flush()
@@ -256,8 +258,8 @@ class Execution(Oversight):
             is_replay = False
             # What an inner agent spends is recorded with the step, for a replay to count it too.
             share = Budget(Limits(), self._run.budget)
-            overseen = replace(call, run=replace(self._run, budget=share), oversight=self)
-            outcome = await self._stopper.outcome_of(lambda: self._invoke(overseen))
+            overseen = replace(call, run=replace(self._run, budget=share), hooks=self)
+            outcome = await self._cancellation.outcome_of(lambda: self._invoke(overseen))
             return outcome if isinstance(outcome, Failure) else outcome.json, share.spent
 
         self._open_calls += 1
@@ -325,7 +327,7 @@ class Execution(Oversight):
         self._unbegun.remove(call_id)
         self._calls_in_flight.add(call_id)
         try:
-            with self._stopper.on_the_clock():
+            with self._cancellation.on_the_clock():
                 return await call_next(call)
         finally:
             self._returned[call_id] = asyncio.Event()

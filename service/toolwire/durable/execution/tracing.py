@@ -1,4 +1,4 @@
-"""A stored run's part of its caller's trace, as one execution of the run makes it.
+"""A durable run's part of its caller's trace, as one execution of the run makes it.
 
 The run, each call and each wait have one span, however many processes they have lived through.
 """
@@ -18,16 +18,16 @@ from toolwire.agents.events import (
     ToolCallStarted,
     ToolCallWaiting,
 )
-from toolwire.agents.run import Stopper
+from toolwire.agents.run import RunCancellation
 from toolwire.agents.run_span import AgentOperation
 from toolwire.durable.storage.journal import Claim
 from toolwire.durable.storage.records import Answer
 from toolwire.errors import Code, Failure
 from toolwire.telemetry import spans
 from toolwire.telemetry.cross_process import (
-    LastingSpan,
-    StoredRun,
-    current_stored_run,
+    CrossProcessSpan,
+    DurableRun,
+    current_durable_run,
     restore_context,
 )
 from toolwire.tooling.call import tool_operation
@@ -44,13 +44,15 @@ class _Wait:
 
 
 class RunTrace:
-    def __init__(self, claim: Claim, stopper: Stopper, task: "asyncio.Task[None]") -> None:
+    def __init__(
+        self, claim: Claim, cancellation: RunCancellation, task: "asyncio.Task[None]"
+    ) -> None:
         self._claim = claim
-        self._stopper = stopper
+        self._cancellation = cancellation
         self._task = task
-        self._stored = StoredRun(claim.assignment.request.conversation_id, self._is_interruption)
-        self._spans = self._stored.spans
-        self._span = self._spans[claim.run_id] = LastingSpan(claim.run_id, claim.created_ns)
+        self._durable = DurableRun(claim.stored.request.conversation_id, self._is_interruption)
+        self._spans = self._durable.spans
+        self._span = self._spans[claim.run_id] = CrossProcessSpan(claim.run_id, claim.created_ns)
         # Of the calls whose spans are still to be exported: their tools' names, and their waits.
         self._names: dict[str, str] = {}
         self._waits: dict[str, _Wait] = {}
@@ -72,10 +74,10 @@ class RunTrace:
 
     @contextmanager
     def current(self) -> Iterator[None]:
-        spans.current_tenant.set(self._claim.assignment.principal.tenant)
+        spans.current_tenant.set(self._claim.stored.principal.tenant)
         spans.current_run_id.set(self._claim.run_id)
-        current_stored_run.set(self._stored)
-        token = context.attach(restore_context(self._claim.assignment.trace))
+        current_durable_run.set(self._durable)
+        token = context.attach(restore_context(self._claim.stored.trace))
         try:
             yield
         finally:
@@ -85,7 +87,9 @@ class RunTrace:
         # An inner run sees its call's cancellation as a failure.
         is_left = isinstance(error, Failure) and error.code is Code.RUN_CANCELLED
         if is_left or isinstance(error, asyncio.CancelledError):
-            return not self._stopper.reason and (self._task.done() or self._task.cancelling() > 0)
+            return not self._cancellation.reason and (
+                self._task.done() or self._task.cancelling() > 0
+            )
         return not isinstance(error, Exception)
 
     def open_call(self, call_id: str, name: str, ready_time: int | None = None) -> None:
@@ -93,7 +97,7 @@ class RunTrace:
         if call_id not in self._names:
             self._names[call_id] = name
             was_begun = self._claim.attempts[call_id]
-            self._spans[call_id] = LastingSpan(call_id, ready_time if was_begun else None)
+            self._spans[call_id] = CrossProcessSpan(call_id, ready_time if was_begun else None)
 
     def begin_wait(self, asked: ToolCallWaiting) -> None:
         self._waits[asked.call_id] = _Wait(asked, time.time_ns())
@@ -105,14 +109,16 @@ class RunTrace:
 
     def close_call(self, call_id: str, failure: Failure | None) -> None:
         """Exports a call's spans, now that its outcome is recorded and it cannot come again."""
-        lasting, attempts = self._spans[call_id], self._claim.attempts[call_id]
+        cross_process, attempts = self._spans[call_id], self._claim.attempts[call_id]
         if wait := self._waits.get(call_id):
             self._export_wait(wait)
-        if lasting.span is None and attempts:  # The run was stopped before it came to the call.
+        if (
+            cross_process.span is None and attempts
+        ):  # The run was stopped before it came to the call.
             _fail(tool_operation(self._names[call_id], call_id, None), failure)
-        if lasting.span and attempts > 1:
-            lasting.span.set_attribute("toolwire.call.attempts", attempts)
-        lasting.keep()
+        if cross_process.span and attempts > 1:
+            cross_process.span.set_attribute("toolwire.call.attempts", attempts)
+        cross_process.keep()
         self.forget_call(call_id)
 
     def forget_call(self, call_id: str) -> None:
@@ -123,7 +129,7 @@ class RunTrace:
     def close(self, failure: Failure | None) -> None:
         """Exports the run's span, and those of whatever is still open in it."""
         if self._span.span is None:  # This execution could not even begin the run.
-            _fail(AgentOperation(self._claim.assignment.request.agent, self._claim.run_id), failure)
+            _fail(AgentOperation(self._claim.stored.request.agent, self._claim.run_id), failure)
         assert self._span.span
         with trace.use_span(self._span.span):
             for call_id in list(self._names):

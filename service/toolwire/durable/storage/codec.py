@@ -13,10 +13,10 @@ from toolwire.agents.model_call import ModelTurn
 from toolwire.agents.run import Attachments, Interrupted
 from toolwire.durable.storage.records import (
     Answer,
-    Assignment,
-    AttachedAssignment,
     ClientTool,
     RunRequest,
+    StoredRequest,
+    StoredRequestWithAttachments,
 )
 from toolwire.errors import Code, Failure, Violation
 from toolwire.models import AssistantMessage, ToolCall, ToolResult, Usage, UserMessage
@@ -58,8 +58,8 @@ RECORDS: dict[str, tuple[type, str]] = {
     "Principal": (Principal, "subject tenant scopes claims"),
     "ClientTool": (ClientTool, "name description input_schema_json"),
     "RunRequest": (RunRequest, "agent input conversation_id request_id client_tools limits"),
-    "Assignment": (Assignment, "request principal trace"),
-    "AttachedAssignment": (AttachedAssignment, "request principal trace"),
+    "Assignment": (StoredRequest, "request principal trace"),
+    "AttachedAssignment": (StoredRequestWithAttachments, "request principal trace"),
     "Attachments": (Attachments, "context_json files include_inner_events"),
     "Answer": (Answer, "decision outcome decided_by"),
     "Failure": (Failure, "code message reason status violations retry_after effect"),

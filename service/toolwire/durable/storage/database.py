@@ -149,7 +149,7 @@ def parse_url(text: str) -> sa.URL:
 
 
 def unavailable() -> Failure:
-    message = "The database cannot be reached. Stored runs go on when it is back."
+    message = "The database cannot be reached. Durable runs go on when it is back."
     return Failure(Code.UNAVAILABLE, message, reason="DATABASE_UNAVAILABLE", retry_after=1)
 
 

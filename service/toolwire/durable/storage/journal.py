@@ -23,11 +23,11 @@ from toolwire.agents.events import (
     ToolCallWaiting,
     TurnStarted,
 )
-from toolwire.agents.run import Attachments, Interrupted, Stopper
+from toolwire.agents.run import Attachments, Interrupted, RunCancellation
 from toolwire.durable.storage import codec, conversations, log
 from toolwire.durable.storage.database import Database, Topic, signal
 from toolwire.durable.storage.log import Row
-from toolwire.durable.storage.records import Answer, Assignment, AttachedAssignment
+from toolwire.durable.storage.records import Answer, StoredRequest, StoredRequestWithAttachments
 from toolwire.durable.storage.tables import attachments, attempts, recoveries, runs, waits
 from toolwire.errors import Code, Failure
 from toolwire.models import Message
@@ -65,7 +65,7 @@ class Claim:
     epoch: int
     # How many replicas in a row have taken it up and got nowhere, counting this one.
     tries: int
-    assignment: Assignment
+    stored: StoredRequest
     attached: Attachments
     history: tuple[Message, ...]
     milestones: list[Event]
@@ -111,15 +111,15 @@ def claim(
     if run.conversation_id:
         history, _ = conversations.read(connection, _key(run), codec.load_all)
     query = sa.select(runs.c.assignment_json).where(runs.c.run_id == run_id)
-    assignment, attached = codec.load_all(connection.execute(query).scalar_one()), Attachments()
-    if isinstance(assignment, AttachedAssignment):
+    stored, attached = codec.load_all(connection.execute(query).scalar_one()), Attachments()
+    if isinstance(stored, StoredRequestWithAttachments):
         query = sa.select(attachments.c.attachments_json).filter_by(run_id=run_id)
         attached = codec.load_all(connection.execute(query).scalar_one())
     return Claim(
         run_id=run_id,
         epoch=epoch + 1,
         tries=_count_try(connection, run_id, replica_id) if epoch else 0,
-        assignment=assignment,
+        stored=stored,
         attached=attached,
         history=history,
         milestones=milestones,
@@ -163,18 +163,22 @@ def _open_waits(milestones: list[Event]) -> set[str]:
 
 
 class Journal:
-    """A stored run's `EventLog`.
+    """A durable run's `EventLog`.
 
     Writes wait out an outage. They raise `Superseded` once the run is no longer this execution's.
     """
 
     def __init__(
-        self, database: Database, claim: Claim, stopper: Stopper, max_conversation_bytes: int
+        self,
+        database: Database,
+        claim: Claim,
+        cancellation: RunCancellation,
+        max_conversation_bytes: int,
     ) -> None:
         self._database = database
         self._run_id, self._epoch = claim.run_id, claim.epoch
         self.includes_inner_events = claim.attached.include_inner_events
-        self._stopper = stopper
+        self._cancellation = cancellation
         self._max_conversation_bytes = max_conversation_bytes
         self.waits = {e.call_id: e for e in claim.milestones if isinstance(e, ToolCallWaiting)}
         self._unanswered = _open_waits(claim.milestones) - claim.control.answers.keys()
@@ -312,7 +316,7 @@ class Journal:
             if not (batch or change):
                 return
             self._writes += 1
-            values = {"writes": self._writes, "worked_seconds": self._stopper.worked_seconds}
+            values = {"writes": self._writes, "worked_seconds": self._cancellation.worked_seconds}
             ended = [
                 event.call_id
                 for _, event in batch

@@ -32,7 +32,7 @@ class RunRequest:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Assignment:
+class StoredRequest:
     """All that a replica needs to carry out a run, however long after it was asked for."""
 
     request: RunRequest
@@ -41,7 +41,7 @@ class Assignment:
     trace: Mapping[str, str]
 
 
-class AttachedAssignment(Assignment):
+class StoredRequestWithAttachments(StoredRequest):
     """That of a run with `Attachments`, which are in a table of their own.
 
     Release 0.1.0 drops a field that it does not know, but cannot claim a run with this tag.

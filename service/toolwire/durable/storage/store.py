@@ -16,10 +16,10 @@ from toolwire.durable.storage.database import Topic, signal
 from toolwire.durable.storage.log import RUN_COLUMNS, Row
 from toolwire.durable.storage.records import (
     Answer,
-    Assignment,
-    AttachedAssignment,
     RunFilter,
     RunSummary,
+    StoredRequest,
+    StoredRequestWithAttachments,
 )
 from toolwire.durable.storage.tables import attachments, runs, waits
 from toolwire.durable.storage.tables import conversations as conversation_rows
@@ -51,9 +51,9 @@ class Store:
         self._scopes = sorted(filter(None, principal.scopes))
 
     def create(
-        self, assignment: Assignment, attached: Attachments, fingerprint: str, trace_id: str
+        self, stored: StoredRequest, attached: Attachments, fingerprint: str, trace_id: str
     ) -> RunSummary:
-        request = assignment.request
+        request = stored.request
         key = self._key(request.conversation_id)
         # The lock comes first, so that a repeated request finds its run, and not a busy signal.
         active = conversations.lock(self._connection, key) if request.conversation_id else None
@@ -63,7 +63,7 @@ class Store:
             raise conversations.busy(key, active)
         run_id = new_id("run")
         if attached:
-            assignment = AttachedAssignment(**vars(assignment))
+            stored = StoredRequestWithAttachments(**vars(stored))
         row = self._owner | {
             "run_id": run_id,
             "agent": request.agent,
@@ -72,7 +72,7 @@ class Store:
             "fingerprint": fingerprint,
             "created_at": time.time(),
             "input_start_json": codec.dumps(shorten(request.input, _INPUT_START_BYTES)),
-            "assignment_json": codec.dumps(assignment),
+            "assignment_json": codec.dumps(stored),
         }
         self._connection.execute(runs.insert(), row)
         if attached:

@@ -85,7 +85,7 @@ attempts = sa.Table(
     _column("attempt", sa.Integer, primary_key=True, autoincrement=False),
 )
 
-# A run has a row from when it is taken up again until it gets somewhere. See `Probation`.
+# A run has a row from when it is taken up again until it gets somewhere. See `CrashLoopGuard`.
 recoveries = sa.Table(
     "toolwire_recoveries",
     metadata,

@@ -173,8 +173,8 @@ class _GrpcExchange(Exchange):
     async def send(self, response: Message) -> None:
         self.response = response.SerializeToString()
         if len(self.response) > SMALL_RESPONSE:
-            share = self.hold(len(self.response))
-            self._context.add_done_callback(lambda _: share.release())  # type: ignore[arg-type]
+            reservation = self.hold(len(self.response))
+            self._context.add_done_callback(lambda _: reservation.release())  # type: ignore[arg-type]
 
     async def stream(self, responses: AsyncIterator[Message]) -> None:
         async for response in responses:

@@ -65,7 +65,7 @@ class Health:
 
 
 async def _name_in(exchange: Exchange) -> str:
-    exchange.party, exchange.bytes_in_flight = ("", ""), _NOBODYS_BYTES
+    exchange.caller_key, exchange.bytes_in_flight = ("", ""), _NOBODYS_BYTES
     try:
         async with asyncio.timeout(_REQUEST_SECONDS):
             request: HealthCheckRequest = await exchange.read(HealthCheckRequest)

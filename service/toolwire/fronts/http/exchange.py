@@ -18,7 +18,7 @@ from toolwire.api.dispatch import Api
 from toolwire.api.exchange import HTTP_STATUS, SMALL_RESPONSE, Exchange, Method
 from toolwire.api.wire import error_to_wire
 from toolwire.errors import Code, Failure
-from toolwire.limits.capacity import Share
+from toolwire.limits.capacity import Reservation
 from toolwire.schema.binding import LARGE_INPUT
 from toolwire.settings import Settings, address_of
 from toolwire.telemetry.spans import Attributes, Operation, http_duration
@@ -54,7 +54,7 @@ class HttpExchange(Exchange):
         self._is_complete = False
         self._is_events = False
         self._watching: asyncio.Task[None] | None = None
-        self._place: Share | None = None
+        self._slot: Reservation | None = None
 
     async def serve(self, api: Api, method: Method[Any, Any]) -> None:
         try:
@@ -68,8 +68,8 @@ class HttpExchange(Exchange):
             await self._fail(Failure(Code.UNAVAILABLE, message, reason="SHUTTING_DOWN"))
         finally:
             self._stop_watching()
-            if self._place:
-                self._place.release()
+            if self._slot:
+                self._slot.release()
 
     def _stop_watching(self) -> None:
         if self._watching:
@@ -99,7 +99,7 @@ class HttpExchange(Exchange):
         return _HttpOperation(self)
 
     async def read(self, request_type: type[Any]) -> Any:
-        self._place = self.request.state.requests.take(self.party)
+        self._slot = self.request.state.requests.take(self.caller_key)
         self.body = await self._read_body()
         self._watching = asyncio.create_task(self._cancel_on_disconnect(asyncio.current_task()))
         # Protobuf's JSON parser is plain Python.

@@ -8,7 +8,7 @@ import { Composer } from "./composer.js";
 import { LiveConversation } from "./live.js";
 import { Log } from "./log.js";
 import { isFinal, RunView } from "./run.js";
-import { StoredConversation, withWholeInput } from "./stored.js";
+import { DurableConversation, withWholeInput } from "./durable.js";
 
 // A line of an agent's description that offers a question.
 const SUGGESTION = /^[ \t]*Try: *(.+)$/gm;
@@ -18,13 +18,13 @@ export const summaryOf = (agent) => (agent.description ?? "").replace(SUGGESTION
 const timeOf = (run) => Date.parse(run.create_time);
 
 export class Chat {
-  /** The newest of its stored runs. */
+  /** The newest of its durable runs. */
   latest;
   #server;
   #listeners;
   #conversation;
   #composer;
-  /** The views of its stored runs, by id. */
+  /** The views of its durable runs, by id. */
   #views = new Map();
   #playing = new Set();
   #starting;
@@ -39,7 +39,7 @@ export class Chat {
     this.#server = server;
     this.#listeners = listeners;
     this.#conversation = server.stores_runs
-      ? new StoredConversation(agent, run?.conversation_id)
+      ? new DurableConversation(agent, run?.conversation_id)
       : new LiveConversation(agent);
     this.isReadOnly = Boolean(run) && (run.subject !== server.subject || !run.conversation_id);
     this.#stop.onclick = () => this.#interrupt();
@@ -76,7 +76,7 @@ export class Chat {
     return this.#views.has(runId);
   }
 
-  /** Whether a stored run belongs here, be it on the page yet or not. */
+  /** Whether a durable run belongs here, be it on the page yet or not. */
   holds(run) {
     if (this.isReadOnly) return this.has(run.run_id);
     return run.conversation_id === this.#conversation.id && run.subject === this.#server.subject;

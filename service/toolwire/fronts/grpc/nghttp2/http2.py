@@ -26,8 +26,8 @@ _KIB, _MIB = 1024, 1024 * 1024
 _MAX_STREAMS = 10_000
 # Until its request is read, a stream may send only the first, which HTTP/2 starts it with.
 _STREAM_WINDOW, _LARGEST_STREAM_WINDOW = 65_535, 4 * _MIB
-# The intake lets 1,250 requests wait, and their windows fit in this. The connection's own window
-# is far larger, so that those who wait never hold up one that is being read.
+# The request reader lets 1,250 requests wait, and their windows fit in this. The connection's own
+# window is far larger, so that those who wait never hold up one that is being read.
 _MAX_UNREAD_BYTES = 96 * _MIB
 _CONNECTION_WINDOW = 2**31 - 1
 # A stream that has this much to send waits. So does any, once its connection has the larger sum.

@@ -26,8 +26,8 @@ from toolwire.fronts.grpc.nghttp2.wire import (
 )
 from toolwire.fronts.grpc.port import Routes
 from toolwire.fronts.grpc.status import PlainFailure, to_status
-from toolwire.limits.capacity import Share
-from toolwire.telemetry.logs import conceal
+from toolwire.limits.capacity import Reservation
+from toolwire.telemetry.logs import log_and_hide
 
 # A request to health holds only a service's name.
 _PUBLIC_REQUEST_BYTES = 1024
@@ -55,7 +55,7 @@ class Rpc(Exchange):
         self._task: asyncio.Task[None] | None = None
         self._has_deadline = False
         self._arrival: asyncio.Future[None] | None = None
-        self._share: Share | None = None
+        self._reservation: Reservation | None = None
         # None once no more of the request is wanted.
         self._messages: Messages | None = None
         self._response: bytes | None = None
@@ -97,7 +97,7 @@ class Rpc(Exchange):
         except Failure as failure:
             self._finish(failure)
         except Exception as error:
-            self._finish(conceal(error, Code.INTERNAL, "The RPC failed."))
+            self._finish(log_and_hide(error, Code.INTERNAL, "The RPC failed."))
         except asyncio.CancelledError:
             # If it is not finished already, the cancellation came out of the app's own code.
             self._finish(PlainFailure("CANCELLED", "The call was cancelled."))
@@ -171,19 +171,19 @@ class Rpc(Exchange):
         async for response in responses:
             if self._is_finished:  # Something on the way swallowed the cancellation.
                 raise asyncio.CancelledError
-            if share := self._write(response.SerializeToString()):
+            if reservation := self._write(response.SerializeToString()):
                 await self._http2.until_sent(self._id)
-                share.release()
+                reservation.release()
 
-    def _write(self, message: bytes) -> Share | None:
+    def _write(self, message: bytes) -> Reservation | None:
         """If the message has to wait for its reader, it counts against the caller until then."""
         if not self._has_responded:
             self._has_responded = True
             self._http2.send_headers(self._id, RESPONSE_HEADERS)
         if not self._http2.send_data(self._id, framed(message)):
             return None
-        self._share = self.hold(len(message))
-        return self._share
+        self._reservation = self.hold(len(message))
+        return self._reservation
 
     # The end.
 
@@ -226,8 +226,8 @@ class Rpc(Exchange):
         self._cancel()
         if self._has_deadline:
             self._site.deadlines.remove(self)
-        if self._share:
-            self._share.release()
+        if self._reservation:
+            self._reservation.release()
 
     def _cancel(self) -> None:
         if task := self._task:

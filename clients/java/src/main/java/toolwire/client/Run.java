@@ -61,7 +61,7 @@ public final class Run implements Iterable<RunEvent>, AutoCloseable {
     throw ToolwireException.from(status.asException());
   }
 
-  /** Cancels the run, unless it has ended. For a stored run it ends only the watch. */
+  /** Cancels the run, unless it has ended. For a durable run it ends only the watch. */
   @Override
   public void close() {
     events.close();

@@ -193,7 +193,7 @@ public final class ToolwireClient implements AutoCloseable {
   }
 
   /**
-   * A stored run's events after a sequence number, or all of them for 0. While the server is busy
+   * A durable run's events after a sequence number, or all of them for 0. While the server is busy
    * or away it connects again, with no gap or repeat, until the timeout passes. Closing it
    * ends the watch, and the run goes on.
    */
@@ -205,7 +205,7 @@ public final class ToolwireClient implements AutoCloseable {
         () -> stub.watchRun(request.setAfterSequence(afterSequence - 1).build()));
   }
 
-  /** Describes a stored run. */
+  /** Describes a durable run. */
   public toolwire.v1.Run getRun(String runId) {
     return call(() -> runs().getRun(GetRunRequest.newBuilder().setRunId(runId).build()));
   }
@@ -223,7 +223,7 @@ public final class ToolwireClient implements AutoCloseable {
         .flatMap(page -> page.getRunsList().stream());
   }
 
-  /** Ends a stored run, and returns it as it ended. */
+  /** Ends a durable run, and returns it as it ended. */
   public toolwire.v1.Run cancelRun(String runId) {
     return call(() -> runs().cancelRun(CancelRunRequest.newBuilder().setRunId(runId).build()));
   }

@@ -9,7 +9,7 @@ import io.grpc.Status;
 import io.grpc.protobuf.ProtoMethodDescriptorSupplier;
 
 /**
- * Joins the streams of a stored run into one call. It opens each after the last event so far. It
+ * Joins the streams of a durable run into one call. It opens each after the last event so far. It
  * finds fields by name, since each typed agent has messages of its own.
  */
 final class Watch<Q, R> extends RepeatedCall<Q, R> {

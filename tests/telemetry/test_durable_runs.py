@@ -1,4 +1,4 @@
-"""A stored run's trace, as a collector gets it from processes that are stopped and killed."""
+"""A durable run's trace, as a collector gets it from processes that are stopped and killed."""
 
 import asyncio
 import os

@@ -17,7 +17,7 @@ func (c *Client) StartRun(ctx context.Context, request *toolwirev1.StartRunReque
 	return c.runs.StartRun(ctx, request, opts...)
 }
 
-// WatchRun returns a stored run's events after a sequence number, or all of them for 0.
+// WatchRun returns a durable run's events after a sequence number, or all of them for 0.
 // While the server is busy or away it connects again, with no gap or repeat, until ctx is done.
 // Leaving the loop ends the watch, and the run goes on.
 func (c *Client) WatchRun(ctx context.Context, runID string, afterSequence int64, opts ...grpc.CallOption) *Run {
@@ -28,7 +28,7 @@ func (c *Client) WatchRun(ctx context.Context, runID string, afterSequence int64
 	return &Run{source: after(afterSequence), ending: after(afterSequence - 1)}
 }
 
-// GetRun describes a stored run.
+// GetRun describes a durable run.
 func (c *Client) GetRun(ctx context.Context, runID string, opts ...grpc.CallOption) (*toolwirev1.Run, error) {
 	return c.runs.GetRun(ctx, &toolwirev1.GetRunRequest{RunId: runID}, opts...)
 }
@@ -57,7 +57,7 @@ func (c *Client) ListRuns(ctx context.Context, filter *toolwirev1.ListRunsReques
 	}
 }
 
-// CancelRun ends a stored run, and returns it as it ended.
+// CancelRun ends a durable run, and returns it as it ended.
 func (c *Client) CancelRun(ctx context.Context, runID string, opts ...grpc.CallOption) (*toolwirev1.Run, error) {
 	return c.runs.CancelRun(ctx, &toolwirev1.CancelRunRequest{RunId: runID}, opts...)
 }

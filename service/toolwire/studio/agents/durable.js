@@ -25,7 +25,7 @@ const mayBeCut = (input) => new TextEncoder().encode(input).length > 990;
 export const withWholeInput = async (run) =>
   mayBeCut(run.input) ? get(path`runs/${run.run_id}`) : run;
 
-export class StoredConversation {
+export class DurableConversation {
   #agent;
   #open = new AbortController();
   #pageToken = "";
