@@ -54,7 +54,7 @@ class Capacity:
 class Reservation:
     """What one request holds of a capacity."""
 
-    __slots__ = ("_amount", "_capacity", "_is_in_reserve", "_party")
+    __slots__ = ("_amount", "_caller_key", "_capacity", "_is_in_reserve")
 
     def __init__(self, capacity: Capacity, caller_key: CallerKey, amount: int) -> None:
         self._capacity, self._caller_key, self._amount = capacity, caller_key, amount
