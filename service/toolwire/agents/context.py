@@ -1,18 +1,19 @@
 """A run's context: what its caller sends for the app's own code, and not for the model."""
 
-import contextvars
 import copy
 import re
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from toolwire.errors import Code, Failure, StartupError, Violation
 from toolwire.injection.signatures import label
 from toolwire.limits.capacity import CallerKey
+from toolwire.limits.offload import is_large, offload_if_large
 from toolwire.limits.threads import ThreadPool
-from toolwire.schema.binding import LARGE_INPUT, Binder
+from toolwire.schema.binding import Binder
 from toolwire.schema.normalise import summary_of
 from toolwire.telemetry.logs import hiding_errors
 from toolwire.tooling.call import JsonArguments
@@ -23,8 +24,6 @@ from toolwire.tooling.inputs import input_faults, is_model
 Provided = Mapping[Any, Callable[[], Awaitable[Any]]]
 
 _EMPTY = re.compile(r"\ufeff?\s*+(\{\s*+\}\s*+)?")
-# Once a context has held the event loop for this long, it counts as large.
-_LOOP_SECONDS = 0.06
 
 
 def context_binder(context_type: Any, owner: str) -> Binder:
@@ -56,9 +55,8 @@ class RunContext:
         self._codec = codec
         self._text = text
         self._max_depth = max_depth
-        self._pool = pool
-        self._caller_key = caller_key
-        self._is_large = JsonArguments(text).size() > LARGE_INPUT
+        self._to_thread = partial(pool.run, caller_key)
+        self._size = JsonArguments(text).size()
         self._seconds = 0.0
         self._original: Any = None
 
@@ -66,16 +64,10 @@ class RunContext:
         """Raises `InvalidRequest`."""
         bound = await self.copy()
         # The objects of a large one far outweigh its text, and a durable run may wait for days.
-        self._original = None if self._is_large else bound
+        self._original = None if is_large(self._size) else bound
 
     async def copy(self) -> Any:
-        if not (self._is_large or self._seconds > _LOOP_SECONDS):
-            return self._make()
-        thread = await self._pool.acquire(self._caller_key)
-        try:
-            return await thread.run(self._make, contextvars.copy_context())
-        finally:
-            thread.release()
+        return await offload_if_large(self._make, self._size, self._seconds, self._to_thread)
 
     def _make(self) -> Any:
         began = time.perf_counter()

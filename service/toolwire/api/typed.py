@@ -1,6 +1,5 @@
 """The app's own typed services. Each request becomes a generic one, so the two cannot disagree."""
 
-import asyncio
 import json
 from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import aclosing
@@ -20,8 +19,9 @@ from toolwire.contract.convert.encoding import arguments_encoder, response_encod
 from toolwire.contract.model import Contract, ConversionError
 from toolwire.contract.proto.agents_file import TOOL_EVENTS
 from toolwire.errors import Code, Failure, invalid_field
+from toolwire.limits.offload import offload_if_large
 from toolwire.runtime import Runtime
-from toolwire.schema.binding import LARGE_INPUT, Binder
+from toolwire.schema.binding import Binder
 from toolwire.schema.json_schema import SchemaInput
 from toolwire.settings import RESPONSE_BYTES
 from toolwire.text import to_json
@@ -182,8 +182,7 @@ class _Agent:
         if self._decode:
             context = _Arguments(request.context, self._decode)
             try:
-                is_large = context.size() > LARGE_INPUT
-                text = await asyncio.to_thread(context.as_json) if is_large else context.as_json()
+                text = await offload_if_large(context.as_json, context.size())
             except Failure as failure:
                 [fault] = failure.violations
                 raise invalid_field(

@@ -8,10 +8,12 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from math import inf
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from toolwire.errors import Code, Failure
 from toolwire.limits.capacity import CallerKey, Capacity
+
+T = TypeVar("T")
 
 # How many calls say how long the next will take.
 _SAMPLES = 64
@@ -56,6 +58,15 @@ class ThreadPool:
         thread = self._idle.pop() if self._idle else await self._wait(caller_key, deadline)
         self._taken_at[thread] = time.monotonic()
         return thread
+
+    async def run(self, caller_key: CallerKey, function: Callable[[], T]) -> T:
+        """Takes a thread for just this function."""
+        thread = await self.acquire(caller_key)
+        try:
+            result: T = await thread.run(function, contextvars.copy_context())
+            return result
+        finally:
+            thread.release()
 
     async def _wait(self, caller_key: CallerKey, deadline: float) -> "Thread":
         slot, now = self._slots.take(caller_key), time.monotonic()

@@ -21,8 +21,6 @@ from toolwire.schema.normalise import (
 from toolwire.schema.shapes import Schema, Shapes, binding_schema, published_schema
 from toolwire.schema.validators import NO_STEP, rebuilt
 
-# Longer text is worth the trip to a thread.
-LARGE_INPUT = 16 * 1024
 # With more values than this, a collection stops at its first bad item.
 _MANY_VALUES = 2000
 # The CPU time for trying the members of unions that nothing tells apart.

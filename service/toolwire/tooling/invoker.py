@@ -1,7 +1,6 @@
 """The one path that every tool call takes, whatever its kind and wherever it came from."""
 
 import asyncio
-import contextvars
 import math
 import threading
 import time
@@ -14,10 +13,10 @@ from toolwire.access.identity import Principal
 from toolwire.errors import Code, Failure, drop_tracebacks
 from toolwire.injection.scopes import Scope
 from toolwire.limits.capacity import Capacity
+from toolwire.limits.offload import is_large
 from toolwire.limits.shedding import Shedder
 from toolwire.limits.threads import ThreadPool
 from toolwire.limits.worker_slots import WorkerSlots
-from toolwire.schema.binding import LARGE_INPUT
 from toolwire.schema.output import require_within
 from toolwire.settings import Settings
 from toolwire.siblings import this_worker
@@ -31,8 +30,6 @@ from toolwire.tooling.middleware import MiddlewareStep
 _UNWIND_SECONDS = 0.05
 # Calls that were abandoned get this long to end when the app closes.
 _CLOSE_SECONDS = 5
-# Once a batch's or a run's calls have taken this long to bind, the rest count as large.
-_BINDING_SECONDS = 0.06
 # What a bound object counts as. Text takes about three times its size in memory, and so does this.
 _OBJECT_BYTES = 200
 
@@ -124,17 +121,16 @@ class Invoker:
 
     def _bind_if_large(self, call: ActiveCall, call_next: Next) -> Awaitable[Result]:
         size, spent = call.request.arguments.size(), call.request.caller.binding_seconds
-        is_large = size > LARGE_INPUT or spent > _BINDING_SECONDS
-        return self._bind_in_thread(call, call_next) if is_large else call_next(call)
+        return self._bind_in_thread(call, call_next) if is_large(size, spent) else call_next(call)
 
     async def _bind_in_thread(self, call: ActiveCall, call_next: Next) -> Result:
         """Also holds room for the objects that the text has become, which are far larger."""
-        thread = await self._binders.acquire(call.caller_key)
-        try:
+
+        def bind() -> None:
             _require_time(call)
-            await thread.run(call.bind, contextvars.copy_context())
-        finally:
-            thread.release()
+            call.bind()
+
+        await self._binders.run(call.caller_key, bind)
         weight = _OBJECT_BYTES * call.record.content["arguments"].count("{")
         # A run's transcript has a limit of its own, and its call may wait for days.
         if call.request.run or weight < self._settings.max_message_bytes:

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from toolwire.errors import Code, Failure
-from toolwire.schema.binding import LARGE_INPUT
+from toolwire.limits.offload import offload_if_large
 from toolwire.schema.json_schema import Checker
 from toolwire.schema.output import output_text, require_within
 from toolwire.tooling.call import ActiveCall, Next, Result
@@ -112,7 +112,7 @@ class MiddlewareStep:
             # pydantic lets an output break its own constraints, and that is no fault of middleware.
             outputs = json.loads(text), json.loads(before or "0")
             check = partial(self._checker_of(call.tool).new_fault, *outputs)
-            if fault := (await asyncio.to_thread(check) if len(text) > LARGE_INPUT else check()):
+            if fault := await offload_if_large(check, len(text)):
                 raise _misfit(call, str(fault))
 
     def _checker_of(self, tool: ToolDefinition) -> Checker:

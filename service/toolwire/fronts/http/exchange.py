@@ -3,6 +3,7 @@
 import asyncio
 import math
 from collections.abc import AsyncIterator, Mapping
+from functools import partial
 from typing import Any
 
 from google.protobuf import json_format
@@ -19,7 +20,7 @@ from toolwire.api.exchange import HTTP_STATUS, SMALL_RESPONSE, Exchange, Method
 from toolwire.api.wire import error_to_wire
 from toolwire.errors import Code, Failure
 from toolwire.limits.capacity import Reservation
-from toolwire.schema.binding import LARGE_INPUT
+from toolwire.limits.offload import offload_if_large
 from toolwire.settings import Settings, address_of
 from toolwire.telemetry.spans import Attributes, Operation, http_duration
 from toolwire.text import shorten, to_json
@@ -103,9 +104,7 @@ class HttpExchange(Exchange):
         self.body = await self._read_body()
         self._watching = asyncio.create_task(self._cancel_on_disconnect(asyncio.current_task()))
         # Protobuf's JSON parser is plain Python.
-        if self.size > LARGE_INPUT:
-            return await asyncio.to_thread(self.parse, request_type)
-        return self.parse(request_type)
+        return await offload_if_large(partial(self.parse, request_type), self.size)
 
     def parse(self, request_type: type[Any]) -> Any:
         return self.message(request_type, self.text())
