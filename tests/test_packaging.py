@@ -22,6 +22,22 @@ def test_public_names_are_these_and_all_load():
 
 
 @pytest.mark.parametrize(
+    ("file", "words"),
+    [
+        ("java/pom.xml", "<version>{}</version>"),
+        ("java/example/pom.xml", "<version>{}</version>"),
+        ("java/README.md", "toolwire-client:{}`"),
+        ("typescript/package.json", '"version": "{}"'),
+        ("typescript/package-lock.json", '"toolwire-client",\n  "version": "{}"'),
+        ("typescript/example/package.json", "toolwire-client-{}.tgz"),
+        ("typescript/README.md", "toolwire-client-{}.tgz"),
+    ],
+)
+def test_clients_have_the_packages_version(file, words):
+    assert words.format(toolwire.__version__) in (ROOT / "clients" / file).read_text()
+
+
+@pytest.mark.parametrize(
     ("module", "unwanted"),
     [
         ("toolwire.runtime", {"grpc", "starlette", "toolwire_client"}),
@@ -47,7 +63,7 @@ def demo_from(folder, *requirement):
 @pytest.mark.timeout(600)
 def test_wheel_works_outside_the_checkout(tmp_path):
     subprocess.run([UV, "build", "-q", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
-    [wheel] = tmp_path.glob("*.whl")
+    [wheel] = tmp_path.glob(f"toolwire-{toolwire.__version__}-*.whl")
     tops = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist() if "-info" not in name}
     assert tops == {"toolwire", "toolwire_client", "toolwire_tools"}
     assert "toolwire/studio/index.html" in zipfile.ZipFile(wheel).namelist()

@@ -4,7 +4,7 @@
 
   <groupId>toolwire</groupId>
   <artifactId>toolwire-client</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>The Java client of Toolwire.</description>
 
   <properties>

@@ -4,6 +4,7 @@ import socket
 import pytest
 
 from tests.support.processes import serving, toolwire
+from toolwire import __version__
 
 APP = '''
 import logging
@@ -40,6 +41,11 @@ def server(folder):
 @pytest.fixture
 def command(server):
     return lambda *arguments, **options: toolwire(*arguments, "--server", server.address, **options)
+
+
+def test_version_is_printed():
+    result = toolwire("--version")
+    assert (result.returncode, result.stdout) == (0, f"toolwire {__version__}\n")
 
 
 def test_demo_calls_a_tool_streams_a_run_and_prints_its_trace(tmp_path):

@@ -2,9 +2,11 @@
 
 import os
 import sys
+from typing import Annotated
 
 import typer
 
+from toolwire import __version__
 from toolwire.cli import calling, checking, hosting, sdk
 from toolwire.errors import StartupError
 
@@ -29,6 +31,21 @@ for command in (
     calling.run,
 ):
     commands.command()(command)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"toolwire {__version__}")
+        raise typer.Exit
+
+
+@commands.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Declares the options that come before a command."""
 
 
 def main() -> None:

@@ -7,7 +7,6 @@ import os
 import re
 from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from toolwire import __version__
 from toolwire.api.dispatch import Api
 from toolwire.api.exchange import Method
 from toolwire.errors import Code, Failure, StartupError
@@ -159,7 +159,7 @@ async def _describe(
 ) -> None:
     description = {
         "app": runtime.app.name,
-        "toolwire_version": version("toolwire"),
+        "toolwire_version": __version__,
         "grpc_port": grpc_port(),
         "tls": runtime.settings.tls_cert is not None,
         "stores_runs": bool(runtime.settings.database),
