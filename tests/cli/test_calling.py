@@ -71,18 +71,6 @@ async def test_generator_with_no_items_prints_nothing(serve):
     assert (await command(address, "call", "page", "--json")).stdout == '{"items": []}\n'
 
 
-async def test_server_without_stream_tool_is_called_once(stand_in):
-    requests = []
-
-    async def invoke(data, context):
-        requests.append(v1.InvokeToolRequest.FromString(data))
-        return v1.InvokeToolResponse(output_json='{"paid":true}').SerializeToString()
-
-    address = await stand_in("ToolService", InvokeTool=grpc.unary_unary_rpc_method_handler(invoke))
-    assert json.loads((await command(address, "call", "pay", "{}")).stdout) == {"paid": True}
-    assert requests == [v1.InvokeToolRequest(name="pay", arguments_json="{}")]
-
-
 async def test_tool_that_fails_as_unimplemented_is_not_run_again(serve):
     calls = []
 

@@ -89,29 +89,19 @@ def call(
 def _outputs(client: "Client", name: str, arguments: str, key: str) -> Iterator[Any]:
     """Yields a tool's output, or each of a generator's items, and shows progress meanwhile."""
     from toolwire.cli import display
-    from toolwire_client import ToolwireError
 
-    has_begun = has_items = False
-    try:
-        with client.stream_tool(name, arguments, idempotency_key=key) as events:
-            for event in events:
-                has_begun = True
-                if event.HasField("progress"):
-                    display.show_progress(event.progress)
-                elif event.HasField("item"):
-                    has_items = True
-                    yield json.loads(event.item.output_json)
-                elif event.HasField("completed") and not has_items:
-                    output = json.loads(event.completed.output_json)
-                    if output != {"items": []} or not _is_generator(client, name):
-                        yield output
-    except ToolwireError as error:
-        # A tool may fail with this status too. Its message says so, if a proxy drops the details.
-        is_tools_own = has_begun or error.message.startswith("ToolExecutionFailed")
-        if error.code != "Unimplemented" or is_tools_own:
-            raise
-        # The server has no StreamTool, so nothing ran.
-        yield client.invoke(name, arguments, idempotency_key=key)
+    has_items = False
+    with client.stream_tool(name, arguments, idempotency_key=key) as events:
+        for event in events:
+            if event.HasField("progress"):
+                display.show_progress(event.progress)
+            elif event.HasField("item"):
+                has_items = True
+                yield json.loads(event.item.output_json)
+            elif event.HasField("completed") and not has_items:
+                output = json.loads(event.completed.output_json)
+                if output != {"items": []} or not _is_generator(client, name):
+                    yield output
 
 
 def _is_generator(client: "Client", name: str) -> bool:
