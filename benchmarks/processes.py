@@ -24,7 +24,6 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 ROOT = Path(__file__).resolve().parents[1]
 PEERS_PYTHON = ROOT / ".cache/bench/peers/bin/python"
 TOOLWIRE = Path(sys.executable).with_name("toolwire")
-RELEASED = ROOT / ".cache/bench/released/bin/toolwire"
 TRANSPORTS = ("grpcio", "nghttp2")
 LOAD_CORE, SERVER_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
 
@@ -127,11 +126,9 @@ def _accepts(port: int) -> bool:
 
 
 @contextmanager
-def toolwire(
-    env: Mapping[str, str] = {}, cores: Cores = (SERVER_CORE,), command: Path = TOOLWIRE
-) -> Iterator[Process]:
+def toolwire(env: Mapping[str, str] = {}, cores: Cores = (SERVER_CORE,)) -> Iterator[Process]:
     """`toolwire serve` with its default settings, from the moment that it is healthy."""
-    with listening([command, "serve", "benchmarks.subjects.app", "--port"], env, cores) as server:
+    with listening([TOOLWIRE, "serve", "benchmarks.subjects.app", "--port"], env, cores) as server:
         address, options = f"127.0.0.1:{server.port}", [("grpc.enable_http_proxy", 0)]
         if certificate := env.get("TOOLWIRE_TLS_CERT"):
             server.certificate = certificate

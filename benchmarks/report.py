@@ -43,7 +43,8 @@ class Report:
     def markdown(self, *, with_targets: bool) -> str:
         header = ["Measure", "Measured", *(["Target", "Result"] if with_targets else [])]
         measures = table(header, (each.row()[: len(header)] for each in self.measures))
-        return f"### {self.title}\n\n{self.figures}\n\n{measures}"
+        parts = [f"### {self.title}", self.figures]
+        return "\n\n".join([*parts, measures] if self.measures else parts)
 
 
 def number(value: float) -> str:

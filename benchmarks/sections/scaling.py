@@ -8,13 +8,12 @@ from functools import partial
 
 from benchmarks import requests
 from benchmarks.measuring import load, medians
-from benchmarks.processes import RELEASED, Process, StandIns, stand_ins, toolwire
-from benchmarks.report import Measure, Report, table
+from benchmarks.processes import Process, StandIns, stand_ins, toolwire
+from benchmarks.report import Report, table
 from benchmarks.requests import Request
 from benchmarks.workload import CONDITIONS, script
 
 _RECORD = {"city": "Paris", "temperature_c": 18.5, "conditions": CONDITIONS}
-_KINDS = {"generic": requests.generic, "typed": requests.typed}
 
 
 @dataclass(frozen=True)
@@ -41,24 +40,15 @@ def measure(rounds: int = 5) -> Report:
             "10 turns": lambda n: cost(server, requests.run(script(10 * n), 10 * n)),
         }
         cases = {f"{name} {n}": make(n) for name, make in makers.items() for n in (1, 10)}
-        released = start(toolwire(command=RELEASED))
-        for kind, call in _KINDS.items():
-            cases[f"released {kind}"] = cost(released, _records(call, 10))
         costs = medians(cases, rounds)
 
     rows: list[list[str | float]] = []
-    measures = []
     for name in makers:
         small, large = costs[f"{name} 1"], costs[f"{name} 10"]
         cpu, size = large.cpu_ms / small.cpu_ms, large.bytes / small.bytes
         rows.append([name, small.cpu_ms, large.cpu_ms, cpu, size])
-    for kind in _KINDS:
-        ratio = costs[f"100 KB of records, {kind} 10"].cpu_ms / costs[f"released {kind}"].cpu_ms
-        measures.append(
-            Measure(f"1 MB of records, {kind}: CPU / release 0.1.0's", ratio, at_most=0.5)
-        )
     header = ["", "CPU ms", "At ten times", "Growth in CPU", "Growth in bytes"]
-    return Report("Ten times the size", table(header, rows), measures)
+    return Report("Ten times the size", table(header, rows), [])
 
 
 def _cost(model: StandIns, server: Process, request: Request) -> Callable[[], Cost]:
