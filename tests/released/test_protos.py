@@ -1,11 +1,22 @@
+"""`buf breaking`, as `make lint` runs it, against the released protos."""
+
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 
-from tests.released.__main__ import wire_losses
 from tests.support import ROOT
+from tests.support.typed import BUF
 
+IMAGE = Path(__file__).with_name("protos.binpb")
 FIELD = "  string description = 2;\n"
+
+
+def wire_losses(protos):
+    command = [BUF, "breaking", protos, "--against", IMAGE]
+    result = subprocess.run(command, capture_output=True, text=True)
+    return (result.stdout + result.stderr).splitlines() if result.returncode else []
 
 
 def edited(folder, old, new):
