@@ -35,7 +35,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/buf lint protos
-	$(BIN)/buf breaking protos --against tests/released/protos.binpb
+	$(BIN)/buf breaking protos --against tests/released/protos-790eadb.binpb
 	$(BIN)/buf format --diff --exit-code protos
 
 format: .venv/.dev

@@ -9,12 +9,12 @@ import pytest
 from tests.support import ROOT
 from tests.support.typed import BUF
 
-IMAGE = Path(__file__).with_name("protos.binpb")
+RELEASED = "protos-790eadb.binpb"
 FIELD = "  string description = 2;\n"
 
 
-def wire_losses(protos):
-    command = [BUF, "breaking", protos, "--against", IMAGE]
+def wire_losses(protos, image=RELEASED):
+    command = [BUF, "breaking", protos, "--against", Path(__file__).with_name(image)]
     result = subprocess.run(command, capture_output=True, text=True)
     return (result.stdout + result.stderr).splitlines() if result.returncode else []
 
@@ -42,5 +42,6 @@ def test_change_that_breaks_stubs_is_reported(old, new, complaint, tmp_path):
     assert complaint in "\n".join(wire_losses(edited(tmp_path, old, new)))
 
 
-def test_new_field_passes(tmp_path):
-    assert wire_losses(edited(tmp_path, FIELD, FIELD + "  string added = 999;\n")) == []
+@pytest.mark.parametrize("image", [RELEASED, "protos.binpb"])
+def test_new_field_passes(tmp_path, image):
+    assert wire_losses(edited(tmp_path, FIELD, FIELD + "  string added = 999;\n"), image) == []
