@@ -27,6 +27,10 @@ _VERSION = 1
 _THREADS = 128
 # Each may hold a tool's whole output.
 _STEPS_IN_A_READ = 4
+# DBOS cannot close until its listener wakes. Toolwire sends it nothing, so waking makes no query.
+_LISTENER_SECONDS = 0.05
+# DBOS puts recovered workflows in this queue, and by itself looks at it once a second.
+_RECOVERY_QUEUE = "_dbos_internal_queue"
 
 # DBOS allows one instance in a process.
 _carry_out: Callable[[str], Awaitable[None]] | None = None
@@ -88,6 +92,7 @@ class Workflows:
                     "executor_id": self._replica_id,
                     "serializer": DBOSPortableJSONSerializer(),
                     "use_listen_notify": False,
+                    "notification_listener_polling_interval_sec": _LISTENER_SECONDS,
                     "enable_otlp": False,
                     "max_executor_threads": _THREADS,
                     "log_level": "WARNING",
@@ -139,10 +144,15 @@ class Workflows:
 
     async def recover(self, replica_id: str) -> int:
         """Queues a replica's runs for whichever replica comes first. Returns how many."""
-        return len(await _apart(DBOS.recover_workflows_async([replica_id])))
+        recovered = await _apart(DBOS.recover_workflows_async([replica_id]))
+        DBOS.wake_queue(_RECOVERY_QUEUE)
+        return len(recovered)
 
     async def hand_over(self, run_ids: list[str]) -> None:
-        """Queues these runs again, if they are still this replica's."""
+        """Queues these runs again, if they are still this replica's.
+
+        It does not wake the queue, or this replica would always draw them before another could.
+        """
         if mine := await self.mine(run_ids):
             await _apart(DBOS.resume_workflows_async(mine))
 
