@@ -1,1 +1,1 @@
-"""Toolwire measured beside its peers. docs/performance.md gives the method."""
+"""Toolwire measured beside its peers. README.md gives the method."""

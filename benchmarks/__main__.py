@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.processes import LOAD_CORE, PEERS_PYTHON, ROOT, SERVER_CORE, BenchmarkError, driver
 from benchmarks.sections import SECTIONS
 
-_PAGE = ROOT / "docs/performance.md"
+_PAGE = ROOT / "benchmarks/README.md"
 _BEGIN, _END = "<!-- begin figures -->", "<!-- end figures -->"
 _OURS = ("toolwire", "grpcio", "ngh2", "pydantic", "uvloop", "aiohttp")
 _THEIRS = ("mcp", "fastmcp", "fastapi", "uvicorn", "pydantic-ai-slim", "openai-agents", "openai")

@@ -46,7 +46,7 @@ from pathlib import Path
 from tests.support import ROOT
 
 HERE = Path(__file__).parent
-DOCS = ROOT / "docs/clients.md"
+DOCS = ROOT / "docs/calling.md"
 BUILT = ("node_modules", "target", "dist", "gen", "demo", "*.tgz", "__pycache__")
 QUICK = {
     "npm_config_audit": "false",

@@ -1,4 +1,4 @@
-"""Random models and values, and a second reading of docs/typed-services.md to judge them by.
+"""Random models and values, and a second reading of docs/contract.md to judge them by.
 
 Each kind of type knows its annotation, how to draw a value as JSON, and that value's protobuf JSON.
 """
