@@ -82,9 +82,7 @@ async def test_request_id_covers_the_context_and_the_files(open_shop):
         assert await runs.start("pack", request_id="p", context_json=" { } ") == plain
 
 
-async def test_only_a_run_with_attachments_has_a_tag_that_the_first_release_refuses(
-    open_shop, floor
-):
+async def test_attachments_have_a_tag_and_go_with_their_conversation(open_shop, floor):
     async with open_shop() as runs:
         await runs.answer(await runs.start("pack", context_json="{}", conversation_id="c"))
         await runs.answer(await runs.start("pack", files=[image(1)], conversation_id="d"))
@@ -92,7 +90,7 @@ async def test_only_a_run_with_attachments_has_a_tag_that_the_first_release_refu
         assert select(floor, tags) == [("Assignment",), ("AttachedAssignment",)]
         await runs.call("DeleteConversation", conversation_id="d")
     assert select(floor, "SELECT * FROM toolwire_attachments") == []
-    assert "files" not in str(select(floor, "SELECT * FROM toolwire_conversations"))
+    assert '"$":"File"' not in str(select(floor, "SELECT * FROM toolwire_conversations"))
 
 
 async def test_conversation_keeps_the_files_that_fit_and_describes_the_rest(open_shop, floor):

@@ -4,30 +4,62 @@ import dataclasses
 import json
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 from typing import get_args
 
 import pytest
 
 from tests.durable.common import rewrite, select, sql
-from tests.support import eventually
+from tests.support import ROOT, eventually
 from toolwire.agents.events import Event
 from toolwire.durable.storage import codec
 from toolwire.models import Message
 from toolwire_client import errors
 
 
-@pytest.mark.parametrize(("dump", "count"), [("format-1.sql", 77), ("format-1-attached.sql", 30)])
-def test_every_record_of_format_1_is_written_back_to_the_byte(dump, count):
+# What a field stands for in a record of 0.1.0 that leaves it out.
+LEFT_OUT = {
+    "TurnStarted": {"cause": None, "model": ""},
+    "Attachments": {"include_inner_events": False},
+    "UserMessage": {"files": []},
+    "ToolResult": {"files": []},
+    "Usage": {"reasoning_tokens": 0, "cache_write_tokens": 0},
+}
+LEFT_OUT_EFFECTS = {"ModelFailed": "UNKNOWN", "ToolCallDenied": "NONE", "ToolNotFound": "NONE"}
+
+
+def records_in(dump):
     with closing(sqlite3.connect(":memory:")) as database:
-        database.executescript(Path(__file__).with_name(dump).read_text())
+        database.executescript((ROOT / "tests" / dump).read_text())
         texts = [json.loads(t) for [t] in database.execute("SELECT output FROM operation_outputs")]
         tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name LIKE 'toolwire%'"
         for [table] in database.execute(tables).fetchall():
             for row in database.execute(f"SELECT * FROM {table}"):
                 texts += [cell for cell in row if str(cell).startswith(("{", "["))]
+    return texts
+
+
+def spelt_out(record):
+    if record.get("$") == "Failure" and "effect" not in record:
+        return record | {"effect": LEFT_OUT_EFFECTS[record["code"]]}
+    return record.get("stands_for", LEFT_OUT.get(record.get("$"), {}) | record)
+
+
+@pytest.mark.parametrize(
+    ("dump", "count"),
+    [
+        ("durable/format-1.sql", 77),
+        ("durable/format-1-attached.sql", 30),
+        ("released/v0_1_790eadb/sqlite.sql", 62),
+    ],
+)
+def test_every_record_of_0_1_is_written_back_with_the_same_values(dump, count):
+    texts = records_in(dump)
     assert len(texts) == count
-    assert [codec.dumps(codec.load_all(text)) for text in texts] == texts
+    for text in texts:
+        written = json.loads(codec.dumps(codec.load_all(text)))
+        stored = json.loads(text, object_hook=spelt_out)
+        # As text, since Python takes 0, 0.0 and False to be equal.
+        assert json.dumps(written, sort_keys=True) == json.dumps(stored, sort_keys=True)
 
 
 def test_no_event_message_or_field_is_left_out_of_the_format():

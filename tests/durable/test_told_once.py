@@ -1,4 +1,4 @@
-"""Failed tries and inner events, across a restart and beside release 0.1.0."""
+"""Failed tries and inner events, across a restart."""
 
 import asyncio
 import re
@@ -67,7 +67,7 @@ async def test_recovered_run_repeats_nothing_and_says_why_it_asks_again(sqlite, 
     assert inner[-1].run_completed.text == "Known."
 
 
-async def test_failed_try_is_stored_under_a_tag_that_the_first_release_knows(sqlite, tmp_path):
+async def test_failed_try_is_stored_under_its_own_tag(sqlite, tmp_path):
     busy = ModelError("Busy.", "RATE_LIMITED", retryable=True, retry_after=0.01)
     app = desk(ScriptedModel([busy, '{"is_fine": true}']))
     async with TestClient(app, database=sqlite) as client:
@@ -78,4 +78,4 @@ async def test_failed_try_is_stored_under_a_tag_that_the_first_release_knows(sql
     with closing(sqlite3.connect(tmp_path / "runs.db")) as database:
         rows = database.execute("SELECT event_json FROM toolwire_events").fetchall()
     tags = {re.match(r'{"\$":"(\w+)"', text)[1] for [text] in rows}
-    assert tags == {"RunStarted", "TurnStarted", "AssistantDelta", "RunCompleted"}
+    assert tags == {"RunStarted", "TurnStarted", "AttemptFailed", "AssistantDelta", "RunCompleted"}

@@ -65,14 +65,6 @@ RECORDS: dict[str, tuple[type, str]] = {
     "Failure": (Failure, "code message reason status violations retry_after effect"),
     "Violation": (Violation, "field description"),
 }
-# The fields that format 1 began without. A record that does not use one is stored as it was then.
-_LEFT_OUT_IF_EMPTY = {
-    "TurnStarted": "cause model",
-    "Attachments": "include_inner_events",
-    "UserMessage": "files",
-    "ToolResult": "files",
-    "Usage": "reasoning_tokens cache_write_tokens",
-}
 _TAGS = {kind: tag for tag, (kind, _) in RECORDS.items()}
 _FIELDS = {tag: fields.split() for tag, (_, fields) in RECORDS.items()}
 _CODES = {code.value: code for code in Code}
@@ -87,14 +79,7 @@ def tag_of(record: object) -> str:
 
 
 def fields_of(record: object) -> dict[str, Any]:
-    tag = tag_of(record)
-    fields = {name: getattr(record, name) for name in _FIELDS[tag]}
-    for added in _LEFT_OUT_IF_EMPTY.get(tag, "").split():
-        if not fields[added]:
-            del fields[added]
-    if isinstance(record, Failure) and record.effect == record.code.effect:
-        del fields["effect"]
-    return fields
+    return {name: getattr(record, name) for name in _FIELDS[tag_of(record)]}
 
 
 def dumps(value: Any) -> str:
@@ -133,17 +118,14 @@ def _encode(value: Any) -> Any:
         case Mapping():
             # Never looked into, so that no key in a user's data can pose as a record.
             return {"$": "Object", "value": dict(value)}
-    record = {"$": tag_of(value)} | {name: _encode(item) for name, item in fields_of(value).items()}
-    if isinstance(value, events.AttemptFailed):
-        # Any run may have one. Release 0.1.0 fails at a new tag, but reads this as no more text.
-        return {"$": "AssistantDelta", "text": "", "stands_for": record}
-    return record
+    return {"$": tag_of(value)} | {name: _encode(item) for name, item in fields_of(value).items()}
 
 
 def _decode(value: Any, in_full: bool) -> Any:
     match value:
         case str():
-            return well_formed(value, "backslashreplace")  # 0.1.0 stored a model's text as it came.
+            # Old records may hold half a surrogate pair, as a model sent it.
+            return well_formed(value, "backslashreplace")
         case list():
             return tuple(_decode(item, in_full) for item in value)
         case {"$": "Object"}:
@@ -152,7 +134,7 @@ def _decode(value: Any, in_full: bool) -> Any:
             return datetime.fromisoformat(value["value"])
         case {"$": "Duration"}:
             return timedelta(seconds=value["value"])
-        case {"$": "AssistantDelta", "stands_for": record}:
+        case {"$": "AssistantDelta", "stands_for": record}:  # How 0.1.0 stores `AttemptFailed`.
             return _decode(record, in_full)
         case {"$": tag, **stored}:
             return _record(tag, stored, in_full)

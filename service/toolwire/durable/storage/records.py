@@ -42,10 +42,7 @@ class StoredRequest:
 
 
 class StoredRequestWithAttachments(StoredRequest):
-    """That of a run with `Attachments`, which are in a table of their own.
-
-    Release 0.1.0 drops a field that it does not know, but cannot claim a run with this tag.
-    """
+    """Its tag tells a replica to read the run's `Attachments`, from a table of their own."""
 
 
 @dataclass(frozen=True)
