@@ -1,5 +1,6 @@
 """One piece of code, marked more than once."""
 
+import gc
 import json
 from functools import partial, wraps
 
@@ -11,6 +12,7 @@ from toolwire.testing import ScriptedModel, TestClient
 from toolwire_client import PermissionDenied, ToolApprovalRequired
 
 GUARDS = {"requires_approval": True, "scopes": ["admin"]}
+ADMIN = Principal("a", scopes=["admin"])
 NAMES = {"name": "refund", "description": "Refunds."}
 
 
@@ -64,11 +66,21 @@ async def is_guarded(listed):
     return outcomes == ["PermissionDenied", "ToolApprovalRequired"]
 
 
-async def test_later_mark_leaves_the_first_its_guards(code):
-    guarded = tool(code, **NAMES, **GUARDS)
-    free = tool(code, **NAMES)
-    assert await is_guarded(guarded)
-    assert await outcome([free]) == "done"
+async def test_copy_inherits_every_option_and_overrides_those_given(code):
+    options = {"timeout": 7, "read_only": True, "max_concurrency": 2}
+    copy = tool(tool(code, **NAMES, **GUARDS, **options), timeout=5)
+    assert await is_guarded(copy)
+    async with TestClient(App("shop", tools=[copy]), principal=ADMIN) as client:
+        [seen] = await client.list_tools()
+    assert (seen.name, seen.description) == ("refund", "Refunds.")
+    assert (seen.timeout.seconds, seen.read_only) == (5, True)
+
+
+async def test_copy_lifts_only_the_guards_that_it_names(code):
+    guarded = tool(code, **NAMES, **GUARDS, approval_scope="manager")
+    assert await outcome([tool(guarded, scopes=[])]) == "ToolApprovalRequired"
+    assert await outcome([tool(guarded, requires_approval=False)]) == "PermissionDenied"
+    assert await outcome([tool(guarded, scopes=[], requires_approval=False)]) == "done"
     assert await is_guarded(guarded)
 
 
@@ -85,34 +97,69 @@ async def test_one_piece_of_code_serves_under_two_names(code):
     assert await outcome(listed, name="repay") == "PermissionDenied"
 
 
-async def test_mark_whose_result_is_dropped_still_guards(code):
-    first = tool(code, **NAMES)
-    tool(first, **NAMES, **GUARDS)
+@pytest.mark.parametrize(
+    "change",
+    [
+        *({"name": "repay"}, {"timeout": 1}, {"scopes": []}, {"requires_approval": False}),
+        *({"requires_approval": bool}, {"max_concurrency": 3}, {"max_concurrency": None}),
+    ],
+)
+async def test_unlisted_copy_that_adds_no_guard_changes_nothing(code, change):
+    first = tool(code, **NAMES, **GUARDS, max_concurrency=2)
+    tool(first, **change)
     assert await is_guarded(first)
 
 
-async def test_mark_whose_result_is_dropped_takes_no_guard_away(code):
-    first = tool(code, **NAMES, **GUARDS)
-    tool(first, **NAMES)
-    assert await is_guarded(first)
+@pytest.mark.parametrize(
+    "guard",
+    [
+        *({"scopes": ["clerk", "admin"]}, {"requires_approval": True}, {"approval_scope": "boss"}),
+        *({"requires_approval": callable}, {"max_concurrency": 1}, {"deduplicate": True}),
+    ],
+)
+def test_unlisted_copy_that_adds_a_guard_is_refused(code, guard):
+    first = tool(code, **NAMES, scopes=["clerk"], requires_approval=bool, max_concurrency=2)
+    tool(first, **guard)
+    gc.collect()
+    [problem] = problems_of(App("shop", tools=[first]))
+    assert f"was marked again with {next(iter(guard))}, but" in problem
 
 
-async def test_guarded_copy_that_is_kept_but_never_listed_is_refused(code):
+async def test_guarded_copy_of_a_copy_is_refused_until_it_is_listed(code):
     first = tool(code, **NAMES)
-    kept = tool(first, **NAMES, **GUARDS)
+    guarded = tool(tool(first, timeout=5), **GUARDS)
     [problem] = problems_of(App("shop", tools=[first]))
     assert "was marked again with scopes and requires_approval" in problem
-    assert await is_guarded(kept)
+    assert await is_guarded(tool(guarded, timeout=6))
+    assert await outcome([first]) == "done"
 
 
-async def test_decorator_over_a_marked_function_keeps_its_guards():
-    marked = tool(a_function(), **NAMES, **GUARDS)
+def test_unlisted_copy_with_a_mistaken_guard_is_refused():
+    first = tool(a_function(), **NAMES)
+    tool(first, scopes=5)
+    [problem] = problems_of(App("shop", tools=[first]))
+    assert "scopes are not a list of strings" in problem
 
-    @wraps(marked)
-    def logged():
-        return marked()
 
-    assert await is_guarded(logged)
+def logged(function):
+    return wraps(function)(lambda: function())
+
+
+@pytest.mark.parametrize(
+    "around", [logged, lambda f: tool(logged(f), timeout=5), lambda f: tool(partial(f))]
+)
+async def test_code_around_a_marked_function_keeps_its_guards(around):
+    assert await is_guarded(around(tool(a_function(), **NAMES, **GUARDS)))
+
+
+async def test_method_of_an_object_keeps_the_guards_of_its_class():
+    class Payments:
+        @tool(**NAMES, **GUARDS)
+        def refund(self) -> str:
+            return "done"
+
+    assert await is_guarded(Payments().refund)
+    assert await is_guarded(tool(Payments().refund, timeout=5))
 
 
 def test_first_mark_returns_its_target_and_a_copy_can_be_called():

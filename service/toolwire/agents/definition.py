@@ -17,7 +17,7 @@ from toolwire.models import Model
 from toolwire.models.fallback import models_in
 from toolwire.models.providers import resolve_model
 from toolwire.tooling.call import Call
-from toolwire.tooling.decorator import mark, note_listed
+from toolwire.tooling.decorator import note_listed, tool
 from toolwire.tooling.definition import (
     InputCodec,
     Toolbox,
@@ -114,11 +114,7 @@ def _agent_tool(agent: Agent, name: str, description: str) -> Callable[..., Any]
     ask.__name__ = f"{agent.name}.as_tool()"
     ask.__annotations__["return"] = agent.output or str
     ask.__dict__["__toolwire_agent__"] = agent
-    options = {"timeout": agent.timeout, "scopes": agent.scopes}
-    made: Callable[..., Any] = mark(
-        ask, {"name": name, "description": description, **options}, for_copies_too=True
-    )
-    return made
+    return tool(ask, name=name, description=description, timeout=agent.timeout, scopes=agent.scopes)
 
 
 def agent_behind(target: object) -> Agent | None:
@@ -194,9 +190,9 @@ def define_agent(
     model_middleware = middleware_of(agent.model_middleware, "request", problems)
     problems.raise_if_any()
     attached = [
-        replace(tool, middleware=tool.middleware + middleware)
+        replace(each, middleware=each.middleware + middleware)
         for entry in agent.tools
-        for tool in tools_of(entry)
+        for each in tools_of(entry)
     ]
     return AgentDefinition(
         name=agent.name,

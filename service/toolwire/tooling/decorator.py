@@ -2,34 +2,31 @@
 
 import dataclasses
 import difflib
-import gc
 import inspect
+import math
 import types
-import weakref
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial, update_wrapper
 from typing import Any, NamedTuple, TypedDict, TypeVar, Unpack, overload
 
 from toolwire.errors import StartupError
-from toolwire.injection.signatures import label
-from toolwire.tooling.definition import ToolOptions
+from toolwire.injection.signatures import label, layers
+from toolwire.tooling.definition import ToolOptions, policy_problems
 
 TargetT = TypeVar("TargetT", bound=Callable[..., Any])
-
-_GUARDS = ("scopes", "requires_approval", "approval_scope", "max_concurrency", "deduplicate")
 
 
 class Policy(TypedDict, total=False):
     """The options that many tools can share."""
 
-    timeout: float
+    timeout: float | None
     read_only: bool
     idempotent: bool
     deduplicate: bool
     scopes: Collection[str]
-    max_concurrency: int
+    max_concurrency: int | None
     requires_approval: bool | Callable[[Any], bool]
-    approval_scope: str
+    approval_scope: str | None
 
 
 class _Keywords(Policy, total=False):
@@ -45,7 +42,8 @@ def tool(**options: Unpack[_Keywords]) -> Callable[[TargetT], TargetT]: ...
 def tool(target: Any = None, /, **options: Unpack[_Keywords]) -> Any:
     """Marks a function, a method, a partial or a `Tool` class as a tool, and leaves it callable.
 
-    Each result keeps its own options, so what is already marked comes back as a copy.
+    What is already marked stays as it is, and comes back as a copy. The copy has all its options,
+    apart from those given here. To lift a guard, say so, as in `scopes=[]`.
 
     Args:
         name: What callers call it. A function's default is its own name.
@@ -60,48 +58,44 @@ def tool(target: Any = None, /, **options: Unpack[_Keywords]) -> Any:
         approval_scope: Who decides a waiting call. A direct caller who holds it needs no approval.
         default_services: App-scoped factories, used for types that the app does not provide.
     """
-    return partial(mark, keywords=options) if target is None else mark(target, options)
+    return partial(_mark, keywords=options) if target is None else _mark(target, options)
 
 
 @dataclasses.dataclass(eq=False)
 class _Mark:
-    # What `tool` returned. A decorator copies the mark to its wrapper, which is not the bearer.
-    bearer: weakref.ref[Any]
-    # What it was given, and the code under that and any other copies.
-    target: Any
-    origin: Any
+    # What `tool` returned. `functools.wraps` also puts the mark on a wrapper, which is other code.
+    marked: Any
+    # What a call runs. It is the same for an original and its copies.
+    code: Any
     keywords: Mapping[str, Any]
-    # What a copy starts from.
-    defaults: Mapping[str, Any]
-    earlier: "_Mark | None" = None
-    # The marks of its copies that nothing has listed.
-    unlisted: list["_Mark"] = dataclasses.field(default_factory=list)
+    original: "_Mark | None" = None
+    unlisted_copies: list["_Mark"] = dataclasses.field(default_factory=list)
+
+    def code_of(self, target: Any) -> Any:
+        return self.code if target is self.marked else target
 
 
-def mark(target: Any, keywords: Mapping[str, Any], *, for_copies_too: bool = False) -> Any:
+def _mark(target: Any, keywords: Mapping[str, Any]) -> Any:
     if isinstance(target, staticmethod | classmethod):
-        return type(target)(mark(target.__func__, keywords))
+        return type(target)(_mark(target.__func__, keywords))
     if not callable(target):
         raise StartupError(
             f"@tool takes only keywords. Write @tool(name={target!r})."
             if isinstance(target, str)
             else f"@tool got a {label(type(target))}. Give it a function, a method or a class."
         )
-    note_listed([target])
-    earlier = _mark_on(target)
-    is_bearer = earlier is not None and earlier.bearer() is target
-    bearer = target if _can_bear(target) and not is_bearer else _copy(target)
-    if earlier and bearer is not target:
-        origin, defaults = earlier.origin if is_bearer else target, earlier.defaults
-        new = _Mark(
-            weakref.ref(bearer), target, origin, {**defaults, **keywords}, defaults, earlier
-        )
-        earlier.unlisted.append(new)
-    else:
-        defaults = keywords if for_copies_too else _what_copies_lack(target, keywords)
-        new = _Mark(weakref.ref(bearer), target, target, keywords, defaults)
-    bearer.__toolwire__ = new
-    return bearer
+    # A partial or a wrapper runs the tool under it, so it inherits that tool's options too.
+    original = next(filter(None, map(_mark_on, layers(target))), None)
+    is_first = _takes_attributes(target) and not (original and original.marked is target)
+    marked = target if is_first else _copy(target)
+    mark = marked.__toolwire__ = _Mark(marked, target, keywords)
+    if original:
+        mark.code = original.code_of(target)
+        mark.keywords = _overridden(original.keywords, keywords)
+        if not is_first:
+            mark.original = original
+            original.unlisted_copies.append(mark)
+    return marked
 
 
 def _mark_on(target: object) -> _Mark | None:
@@ -110,9 +104,12 @@ def _mark_on(target: object) -> _Mark | None:
     return found
 
 
-def _can_bear(target: Any) -> bool:
-    is_own = inspect.isclass(target) or inspect.isroutine(target) or type(target) is partial
-    return is_own and hasattr(target, "__dict__") and not inspect.ismethod(target)
+def _is_code(target: Any) -> bool:
+    return inspect.isclass(target) or inspect.isroutine(target) or type(target) is partial
+
+
+def _takes_attributes(target: Any) -> bool:
+    return _is_code(target) and hasattr(target, "__dict__") and not inspect.ismethod(target)
 
 
 def _copy(target: Any) -> Any:
@@ -128,20 +125,18 @@ def _copy(target: Any) -> Any:
     return update_wrapper(copy, target)
 
 
-def _what_copies_lack(target: Any, keywords: Mapping[str, Any]) -> dict[str, Any]:
-    names = ["default_services"]
-    if inspect.isclass(target):
-        names += ["name", "description"]
-    elif not (inspect.isroutine(target) and inspect.getdoc(target)):
-        names += ["description"]
-    return {name: keywords[name] for name in names if name in keywords}
+def _overridden(inherited: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Lifting an approval also lifts the scope that decided it."""
+    lifted = {} if given.get("requires_approval", True) else {"approval_scope": None}
+    return {**inherited, **lifted, **given}
 
 
 def note_listed(tools: Iterable[object]) -> None:
     """A copy that is listed somewhere is a tool of its own, and says nothing of its original."""
-    for found in filter(None, map(_mark_on, tools)):
-        if found.earlier and found in found.earlier.unlisted:
-            found.earlier.unlisted.remove(found)
+    for mark in map(_mark_on, tools):
+        while mark and mark.original and mark in mark.original.unlisted_copies:
+            mark.original.unlisted_copies.remove(mark)
+            mark = mark.original
 
 
 class Declaration(NamedTuple):
@@ -153,30 +148,44 @@ class Declaration(NamedTuple):
 
 
 def declaration_of(target: Any) -> Declaration:
-    if (found := _mark_on(target)) is None:
-        if inspect.isclass(target) or inspect.isroutine(target) or type(target) is partial:
+    if (mark := _mark_on(target)) is None:
+        if _is_code(target):
             return Declaration(target, ToolOptions(), is_marked=False)
         raise StartupError(
             f"An instance of {label(type(target))} is listed as a tool. List a Tool class or a "
             "function, or tool(instance.method)."
         )
-    options = options_from(label(target), found.keywords)
-    later = [each for each in found.unlisted if each.target in (target, found.bearer())]
-    if any(each.bearer() for each in later):
-        gc.collect()  # Only this frees a class that was dropped.
-    for each in later:
-        wanted = options_from(label(target), each.keywords)
-        guarded = _with_guards_of(options, wanted)
-        # Where the result of marking it again was dropped, the mark was meant for the target.
-        if each.bearer() is None:
-            options = guarded
-        elif added := [g for g in _GUARDS if getattr(guarded, g) != getattr(options, g)]:
+    name = label(target)
+    options = options_from(name, mark.keywords)
+    # Whoever made such a copy meant to guard the tool, which would be served without the guard.
+    for copy in _unlisted_copies(mark):
+        if added := _guards_added(name, options, options_from(name, copy.keywords)):
             raise StartupError(
-                f"{label(target)} was marked again with {' and '.join(added)}, but the copy that "
-                "tool(...) returned is not listed, and the original is. List that copy, or list "
-                f"tool({label(target)}, ...) with the options that this app wants."
+                f"{name} was marked again with {' and '.join(added)}, but the copy that tool(...) "
+                "returned is not listed, and the original is. tool(...) never changes what is "
+                "already marked. List the copy, or give those options to the first mark."
             )
-    return Declaration(found.origin if found.bearer() is target else target, options)
+    return Declaration(mark.code_of(target), options)
+
+
+def _unlisted_copies(mark: _Mark) -> Iterator[_Mark]:
+    for copy in mark.unlisted_copies:
+        yield copy
+        yield from _unlisted_copies(copy)
+
+
+def _guards_added(owner: str, original: ToolOptions, copy: ToolOptions) -> list[str]:
+    if faults := [*policy_problems(owner, original)] or [*policy_problems(owner, copy)]:
+        raise StartupError(*faults)
+    rule, limit = copy.requires_approval, copy.max_concurrency
+    is_added = {
+        "scopes": not set(copy.scopes) <= set(original.scopes),
+        "requires_approval": rule and original.requires_approval not in (True, rule),
+        "approval_scope": copy.approval_scope not in (None, original.approval_scope),
+        "max_concurrency": limit and limit < (original.max_concurrency or math.inf),
+        "deduplicate": copy.deduplicate and not original.deduplicate,
+    }
+    return [guard for guard in is_added if is_added[guard]]
 
 
 def options_from(owner: str, keywords: Mapping[str, Any]) -> ToolOptions:
@@ -190,18 +199,3 @@ def options_from(owner: str, keywords: Mapping[str, Any]) -> ToolOptions:
     if faults:
         raise StartupError(*faults)
     return ToolOptions(**keywords)
-
-
-def _with_guards_of(earlier: ToolOptions, later: ToolOptions) -> ToolOptions:
-    """The later options, with every guard of both."""
-    guards = {name: getattr(later, name) or getattr(earlier, name) for name in _GUARDS}
-    scopes = earlier.scopes, later.scopes
-    if all(isinstance(each, Collection) and not isinstance(each, str) for each in scopes):
-        added = [scope for scope in later.scopes if scope not in earlier.scopes]
-        guards["scopes"] = [*earlier.scopes, *added] if added else earlier.scopes
-    first, second = earlier.requires_approval, later.requires_approval
-    if callable(first) and callable(second) and first is not second:
-        guards["requires_approval"] = lambda input: first(input) or second(input)
-    elif first is True:
-        guards["requires_approval"] = True
-    return dataclasses.replace(later, **guards)
