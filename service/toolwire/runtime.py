@@ -19,7 +19,8 @@ from toolwire.settings import Settings, require_extra
 from toolwire.telemetry import gauges
 from toolwire.telemetry.logs import logger
 from toolwire.text import listing
-from toolwire.tooling.invoker import Invoker
+from toolwire.tooling.call import new_id
+from toolwire.tooling.invoker import Deduplicate, Invoker
 
 if TYPE_CHECKING:
     from toolwire.durable.runs import DurableRuns
@@ -43,13 +44,32 @@ class Runtime:
         self.rate_limiter = RateLimiter(settings.rate_limit)
         self._pool = ThreadPool("app", 1)
         self._services = Scope(app.graph, self._pool)
-        self.invoker = Invoker(app.tools, self._services, settings)
-        self.runner = Runner(
-            app.agents, self.invoker, self._services, settings, app.declared_agents
-        )
         self.readiness = Readiness(app.readiness_checks, self._services)
         self._stack = AsyncExitStack()
         self.durable: DurableRuns | None = None
+        if settings.database:
+            self.runner, self.durable = self._with_database(settings.database.get_secret_value())
+        else:
+            self.runner = self._new_runner(deduplicate=None)
+        self.invoker = self.runner.invoker
+
+    def _new_runner(self, deduplicate: Deduplicate | None) -> Runner:
+        app, services, settings = self.app, self._services, self.settings
+        invoker = Invoker(app.tools, services, settings, deduplicate)
+        return Runner(app.agents, invoker, services, settings, app.declared_agents)
+
+    def _with_database(self, url: str) -> "tuple[Runner, DurableRuns]":
+        require_extra("durable")
+        # These are slow to import.
+        from toolwire.durable.deduplication import Deduplication
+        from toolwire.durable.runs import DurableRuns
+        from toolwire.durable.storage.database import Database, parse_url
+
+        name, replica_id = self.app.name, new_id("replica")
+        database = Database(parse_url(url), self.settings.replica_lease)
+        deduplication = Deduplication(database, name, replica_id, self.settings)
+        runner = self._new_runner(deduplication)
+        return runner, DurableRuns(name, replica_id, runner, database, deduplication)
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
@@ -62,11 +82,7 @@ class Runtime:
             stack.push_async_callback(self.invoker.close)
             stack.push_async_callback(self.runner.close)
             stack.callback(self.readiness.close)
-            if url := self.settings.database:
-                require_extra("durable")
-                from toolwire.durable.runs import DurableRuns  # Slow to import.
-
-                self.durable = DurableRuns(self.app.name, self.runner, url.get_secret_value())
+            if self.durable:
                 await self.durable.open(stack)
             self._stack = stack.pop_all()
         return self

@@ -14,10 +14,10 @@ from toolwire.limits.capacity import CallerKey
 from toolwire.limits.offload import is_large, offload_if_large
 from toolwire.limits.threads import ThreadPool
 from toolwire.schema.binding import Binder
+from toolwire.schema.codecs import InputCodec
 from toolwire.schema.normalise import summary_of
 from toolwire.telemetry.logs import hiding_errors
 from toolwire.tooling.call import JsonArguments
-from toolwire.tooling.definition import InputCodec
 from toolwire.tooling.inputs import input_faults, is_model
 
 # What a run adds to its scopes: under its context's type, what makes a copy of the context.

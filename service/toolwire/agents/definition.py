@@ -16,10 +16,10 @@ from toolwire.injection.signatures import layers
 from toolwire.models import Model
 from toolwire.models.fallback import models_in
 from toolwire.models.providers import resolve_model
+from toolwire.schema.codecs import InputCodec
 from toolwire.tooling.call import Call
 from toolwire.tooling.decorator import note_listed, tool
 from toolwire.tooling.definition import (
-    InputCodec,
     Toolbox,
     ToolContext,
     ToolDefinition,

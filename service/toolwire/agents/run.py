@@ -118,7 +118,7 @@ class RunCancellation:
 
 @dataclass(kw_only=True, eq=False)
 class Run:
-    """One run, live or stored."""
+    """One run, live or durable."""
 
     run_id: str
     agent: AgentDefinition

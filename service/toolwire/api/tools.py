@@ -110,7 +110,7 @@ class ToolService:
             idempotent=tool.options.is_repeatable,
             requires_approval=bool(tool.options.requires_approval),
             scopes=sorted(tool.options.scopes),
-            timeout=timedelta(seconds=self._invoker.timeout_of(tool)),
+            timeout=timedelta(seconds=tool.timeout(self._runtime.settings)),
             typed_method=self._contract.path_of(name_key(tool.name)) if self._contract else "",
             streams=tool.item is not None,
             deduplicate=tool.options.deduplicate,

@@ -26,22 +26,18 @@ from toolwire.settings import Settings
 from toolwire.telemetry.logs import hiding_errors, logger
 from toolwire.tooling.call import ActiveCall, Next, Result, new_id
 from toolwire.tooling.definition import name_key
-from toolwire.tooling.invoker import Invoker
 
 # A repeat looks for the outcome after the first of these, and then half as often each time.
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.5
 
 
 class Deduplication:
-    """A step of the invoker's chain."""
+    """Stands between a call's admission and the rest of its path, in the invoker."""
 
-    def __init__(
-        self, database: Database, app: str, replica_id: str, invoker: Invoker, settings: Settings
-    ) -> None:
+    def __init__(self, database: Database, app: str, replica_id: str, settings: Settings) -> None:
         self._database = database
         self._app = app
         self._replica_id = replica_id
-        self._invoker = invoker
         self._settings = settings
         # The calls that hold a claim, and the writes that settle one.
         self.tasks: set[asyncio.Task[Any]] = set()
@@ -73,7 +69,7 @@ class Deduplication:
         texts = {
             "key": "",
             "sent": digests.as_sent(call.record.content["arguments"]),
-            "bound": digests.as_bound(call.input),
+            "bound": digests.as_bound(call.bind()),
         }
         identity = {
             n: hashlib.sha256((owner + text).encode()).hexdigest() for n, text in texts.items()
@@ -82,7 +78,7 @@ class Deduplication:
 
     async def _claim(self, call: ActiveCall, identity: dict[str, str]) -> Row | None:
         """Returns the claim of an earlier call, if there is one."""
-        limit = self._invoker.timeout_of(call.tool) + self._settings.replica_lease
+        limit = call.timeout + self._settings.replica_lease
 
         def claim(connection: sa.Connection) -> Row | None:
             if (first := _read(identity["key"], connection)) is None:

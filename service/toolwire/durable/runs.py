@@ -16,10 +16,11 @@ from toolwire.access.identity import Principal
 from toolwire.agents.events import RunEvent
 from toolwire.agents.run import Attachments
 from toolwire.agents.runner import Runner
+from toolwire.durable.deduplication import Deduplication
+from toolwire.durable.execution.client_tools import AnyObject
 from toolwire.durable.execution.replica import Replica
-from toolwire.durable.execution.steps import AnyObject
 from toolwire.durable.storage import codec
-from toolwire.durable.storage.database import Database, Topic, parse_url
+from toolwire.durable.storage.database import Database, Topic
 from toolwire.durable.storage.records import (
     Answer,
     ClientTool,
@@ -52,12 +53,18 @@ _CLAIMS = TypeAdapter(dict[str, Any])
 class DurableRuns:
     """Any replica answers for any run. Every method raises `Failure`."""
 
-    def __init__(self, app: str, runner: Runner, url: str) -> None:
+    def __init__(
+        self,
+        app: str,
+        replica_id: str,
+        runner: Runner,
+        database: Database,
+        deduplication: Deduplication,
+    ) -> None:
         self._app = app
         self._runner = runner
-        self._database = Database(parse_url(url), runner.settings.replica_lease)
-        self._replica = Replica(app, runner, self._database)
-        runner.invoker.deduplication = self._replica.deduplication
+        self._database = database
+        self._replica = Replica(app, replica_id, runner, database, deduplication)
         self._starts = WeakValueDictionary[object, asyncio.Lock]()
 
     async def open(self, stack: AsyncExitStack) -> None:

@@ -44,7 +44,7 @@ class Scope:
         self._pool = pool
         self._outer = outer
         self._keeps_thread = keeps_thread
-        self._thread = self._given_thread = thread
+        self._thread = self.given_thread = thread
         self._services: dict[Any, Any] = {}
         # Each with the key of its service.
         self._teardowns: list[tuple[Any, Teardown]] = []
@@ -255,6 +255,6 @@ class Scope:
             self._release_thread()
 
     def _release_thread(self) -> None:
-        if self._thread and not self._given_thread:
+        if self._thread and not self.given_thread:
             self._thread.release()
             self._thread = None

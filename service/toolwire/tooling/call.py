@@ -1,31 +1,24 @@
 """One tool call: what is asked for, what comes out, and its state on the way."""
 
 import asyncio
-import json
 import math
 import os
-import re
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import KW_ONLY, dataclass, field
-from types import TracebackType
-from typing import Any, Literal, Protocol, Self
+from typing import Any, Protocol
 
 from toolwire.access.identity import Principal
 from toolwire.errors import Code, Effect, Failure
-from toolwire.injection.scopes import Scope
 from toolwire.limits.capacity import caller_key_of
-from toolwire.limits.threads import Thread
-from toolwire.schema.files import describe, map_files
 from toolwire.schema.output import base64_excess
-from toolwire.telemetry.gauges import count_refusal
-from toolwire.telemetry.logs import audit, current_call_id, hiding_errors, log_and_hide
-from toolwire.telemetry.spans import Attributes, Operation, error_type, tool_duration
-from toolwire.text import shorten, to_json, well_formed
+from toolwire.settings import Settings
+from toolwire.telemetry.logs import hiding_errors, log_and_hide
+from toolwire.tooling.call_record import CallRecord
 from toolwire.tooling.definition import Toolbox, ToolContext, ToolDefinition
 
-_LONG_BASE64 = re.compile(r"[\w+/=\\-]{100,}", re.ASCII)
+_UNBOUND = object()
 
 _spare_ids: list[str] = []
 if hasattr(os, "register_at_fork"):
@@ -99,28 +92,29 @@ class Sink:
         """Comes while the scope is open, so raising `Failure` for it rolls the call back."""
 
 
+# The rest of a call's path.
 Next = Callable[["ActiveCall"], Awaitable[Result]]
-Step = Callable[["ActiveCall", Next], Awaitable[Result]]
 
 
+async def _refuse_unapproved(call: "ActiveCall") -> None:
+    request, scope = call.request, call.tool.options.approval_scope
+    # In a run the model chose the arguments, so the caller's scope approves nothing.
+    if call.needs_approval() and (request.run or scope not in request.caller.principal.scopes):
+        way = f" A caller who holds the scope {scope!r} may call it directly." if scope else ""
+        message = f"This call of {call.tool.name} needs approval, so nothing ran.{way}"
+        raise Failure(Code.TOOL_APPROVAL_REQUIRED, message)
+
+
+@dataclass(frozen=True, slots=True)
 class CallHooks:
-    """Decides whether a call may run. This one has nobody to ask, and remembers nothing."""
+    """Where a durable run takes part in its calls. Other calls have nobody to ask, and no past."""
 
-    def check_repeat(self, call: "Call") -> None:
-        """Raises `Failure` if the call was begun before, and must not be begun again."""
-
-    def approve(self, call: "ActiveCall", call_next: Next) -> Awaitable[Result]:
-        request, scope = call.request, call.tool.options.approval_scope
-        # In a run the model chose the arguments, so the caller's scope approves nothing.
-        if call.needs_approval() and (request.run or scope not in request.caller.principal.scopes):
-            way = f" A caller who holds the scope {scope!r} may call it directly." if scope else ""
-            message = f"This call of {call.tool.name} needs approval, so nothing ran.{way}"
-            raise Failure(Code.TOOL_APPROVAL_REQUIRED, message)
-        return call_next(call)
-
-    def start(self, call: "ActiveCall", call_next: Next) -> Awaitable[Result]:
-        """The last word before the call may have an effect. It has nothing left to wait for."""
-        return call_next(call)
+    # Raises `Failure` if the call was begun before, and must not be begun again.
+    check_repeat: Callable[["Call"], None] = lambda call: None
+    # Returns once the call has any approval that it needs, or raises `Failure`.
+    approve: Callable[["ActiveCall"], Awaitable[None]] = _refuse_unapproved
+    # Is around the part that may have an effect, when the call has nothing left to wait for.
+    running: Callable[["ActiveCall"], AbstractAsyncContextManager[None]] = lambda _: nullcontext()
 
 
 _NO_SINK, _NO_HOOKS = Sink(), CallHooks()
@@ -167,122 +161,40 @@ class Call:
 PROVIDED_TO_CALLS = (Principal, ToolContext, Call)
 
 
-class CallRecord:
-    """A call's span, duration and audit line. Use it with `with`.
-
-    The span opens at `begin`, so that a wait for a person is no part of it. A call that ends
-    before that still gets one, unless it was only cancelled.
-    """
-
-    def __init__(self, call: Call, tool: ToolDefinition | None) -> None:
-        """`tool` is None for a name that the app does not have."""
-        self._call = call
-        self._tool = tool
-        self._name = tool.name if tool else shorten(call.name[:100].strip(), 64)
-        self._operation: Operation | None = None
-        self.content: dict[Literal["arguments", "result"], str] = {}
-
-    def __enter__(self) -> Self:
-        self._token = current_call_id.set(self._call.call_id)
-        return self
-
-    def begin(self) -> Operation:
-        self._operation = tool_operation(self._name, self._call.call_id, self._tool)
-        return self._operation.__enter__()
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
-    ) -> None:
-        if isinstance(error, Failure):
-            error.call_id = self._call.call_id
-            count_refusal(error)
-        if self._operation or isinstance(error, Exception | None):
-            operation = self._operation or self.begin()
-            if operation.records_content:
-                self._record_content(operation)
-            try:
-                who, outcome = self._call.caller.principal, error_type(error) if error else "OK"
-                audit(who.subject, who.tenant, self._name, outcome, operation.seconds)
-            finally:
-                operation.__exit__(kind, error, None)
-        current_call_id.reset(self._token)
-
-    def note_repeat(self) -> None:
-        """The call gets the outcome of an earlier one, and runs nothing."""
-        assert self._operation
-        self._operation.span.set_attribute("toolwire.call.repeat", True)
-
-    def _record_content(self, operation: Operation) -> None:
-        tool = self._tool
-        for part, text in self.content.items():
-            has_files = tool and (tool.takes_files if part == "arguments" else tool.gives_files)
-            shown = _without_base64(text) if has_files else text
-            operation.span.set_attribute(f"gen_ai.tool.call.{part}", shown)
-
-
-def tool_operation(name: str, call_id: str, tool: ToolDefinition | None) -> Operation:
-    attributes: Attributes = {
-        "gen_ai.operation.name": "execute_tool",
-        "gen_ai.tool.name": name,
-        "gen_ai.tool.type": "function",
-        "gen_ai.tool.call.id": call_id,
-    }
-    if tool:
-        attributes["gen_ai.tool.description"] = tool.description
-    # Callers can make up any number of names, and each would be a new time series.
-    known = name if tool else "_OTHER"
-    labels: Attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": known}
-    return Operation(f"execute_tool {name}".strip(), attributes, tool_duration, labels, key=call_id)
-
-
-def _without_base64(text: str) -> str:
-    with suppress(ValueError, RecursionError):
-        value = json.loads(text)
-        described = map_files(value, lambda file, members: members | {"data": describe(file)})
-        text = well_formed(to_json(described))
-    # Arguments are as they were sent, so a file in them may be misspelt, or not JSON at all.
-    return _LONG_BASE64.sub(lambda run: f"[{len(run[0]):,} characters]", text)
-
-
 class ActiveCall:
-    """A call on its way through the invoker's steps."""
-
-    # What its wait for a thread has left of the tool's timeout.
-    time_left: float
-    thread: Thread | None = None
-    # These are there from when it begins. It may outlast its caller, until `task` is done.
-    context: ToolContext
-    scope: Scope
-    task: "asyncio.Task[Result | Failure] | None" = None
-    # What middleware makes of the JSON of each of a generator's items.
-    map_item: Callable[[str], Awaitable[str]] | None = None
-    has_sent_items = False
+    """A call whose tool has been found."""
 
     def __init__(
-        self, request: Call, tool: ToolDefinition, record: CallRecord, max_depth: int
+        self, request: Call, tool: ToolDefinition, record: CallRecord, settings: Settings
     ) -> None:
         self.request = request
         self.tool = tool
         self.record = record
         self.caller_key = caller_key_of(request.caller.principal)
-        self._max_depth = max_depth
-        self._is_bound = False
+        self.timeout = tool.timeout(settings)
+        self.has_sent_items = False
+        self._max_depth = settings.max_json_depth
+        self._input: Any = _UNBOUND
 
-    def bind(self) -> None:
-        """Sets `input`. Validators run once, for whichever step needs it first."""
-        if not self._is_bound:
+    def bind(self) -> Any:
+        """Returns the tool's input. Its validators run once, however often it is asked for."""
+        if self._input is _UNBOUND:
             began = time.perf_counter()
             try:
-                self.input = self.bound_anew()
+                self._input = self.new_input()
             except Failure:
                 raise
             except BaseException as error:  # A validator may raise anything.
                 raise log_and_hide(error, Code.TOOL_EXECUTION_FAILED, self.crash_message) from error
             finally:
                 self.request.caller.binding_seconds += time.perf_counter() - began
-            self._is_bound = True
+        return self._input
 
-    def bound_anew(self) -> Any:
+    def rebind(self) -> None:
+        """For a second try, since the first may have changed its input."""
+        self._input = self.new_input()
+
+    def new_input(self) -> Any:
         text = self.record.content["arguments"] = self.request.arguments.as_json()
         return self.tool.input.bind(text, self._max_depth)
 
@@ -291,8 +203,8 @@ class ActiveCall:
         if not (rule := self.tool.options.requires_approval):
             return False
         with hiding_errors(Code.TOOL_EXECUTION_FAILED, self.crash_message, BaseException):
-            self.bind()
-            return bool(rule(self.input) if callable(rule) else rule)
+            input = self.bind()
+            return bool(rule(input) if callable(rule) else rule)
 
     @property
     def is_streamed(self) -> bool:

@@ -9,24 +9,23 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
-from pydantic.json_schema import GenerateJsonSchema
 
 from toolwire.access.identity import Principal, authorise, holds
 from toolwire.errors import Code, Failure
 from toolwire.injection.factories import Factory
+from toolwire.injection.scopes import Scope
+from toolwire.schema.codecs import InputCodec, OutputCodec
 from toolwire.schema.files import holds_files
-from toolwire.schema.shapes import Schema
+from toolwire.settings import Settings
 from toolwire.text import listing, quote, shorten
-
-if TYPE_CHECKING:
-    from toolwire.tooling.call import ActiveCall
 
 InputT = TypeVar("InputT")
 OutputT = TypeVar("OutputT")
-Handler = Callable[["ActiveCall"], Awaitable[Any]]
+# Does a tool's work on its bound input, with the services of the call's scope.
+Handler = Callable[[Any, "ToolContext", Scope], Awaitable[Any]]
 ProgressListener = Callable[[str, float | None], None]
 
 
@@ -100,24 +99,6 @@ class ToolOptions:
         return self.idempotent or self.read_only
 
 
-class Codec(Protocol):
-    # The JSON Schema that callers and models are shown.
-    schema: Schema
-
-    def schema_from(self, generator: type[GenerateJsonSchema]) -> Schema:
-        """The schema with all the detail that the generator can draw from a Python type."""
-
-
-class InputCodec(Codec, Protocol):
-    def bind(self, arguments_json: str, max_depth: int) -> Any:
-        """Returns the handler's input, or raises `ToolInputInvalid`."""
-
-
-class OutputCodec(Codec, Protocol):
-    def serialise(self, value: Any, max_bytes: float) -> str:
-        """Returns the value as JSON, or raises. A whole output is always an object."""
-
-
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ToolDefinition:
     name: str
@@ -136,6 +117,9 @@ class ToolDefinition:
     # A generator's values. Its handler then returns an iterable of them, sync or async, and its
     # `output` is an object with all of them under "items".
     item: OutputCodec | None = None
+
+    def timeout(self, settings: Settings) -> float:
+        return self.options.timeout or settings.tool_timeout
 
     @cached_property
     def consumers(self) -> tuple[Factory, ...]:

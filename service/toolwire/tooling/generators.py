@@ -7,7 +7,7 @@ import inspect
 import math
 import time
 from collections import abc
-from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable, Iterator
 from contextlib import aclosing
 from functools import partial
 from typing import Any, get_args, get_origin
@@ -15,10 +15,15 @@ from typing import Any, get_args, get_origin
 from toolwire.errors import StartupError
 from toolwire.injection.annotations import plain_type
 from toolwire.injection.factories import Factory, Kind, kind_of
+from toolwire.injection.scopes import Scope
 from toolwire.injection.signatures import label, layers
 from toolwire.limits.threads import Thread
 from toolwire.schema.output import require_within, too_large
 from toolwire.tooling.call import ActiveCall, Result
+from toolwire.tooling.definition import ToolContext
+
+# What middleware makes of the JSON of each item.
+ItemMapper = Callable[[str], Awaitable[str]]
 
 NO_ITEMS = '{"items":[]}'
 
@@ -72,21 +77,35 @@ def _yields(function: Any) -> bool:
     return False
 
 
-async def deliver_items(call: ActiveCall, items: Any, max_bytes: int) -> Result:
+async def deliver_items(
+    items: Any,
+    call: ActiveCall,
+    context: ToolContext,
+    scope: Scope,
+    map_item: ItemMapper | None,
+    max_bytes: int,
+) -> Result:
     """Runs a generator to its end, or closes it. The result has the items that were kept."""
+    texts = _texts_of(items, call, scope.given_thread)
     # As a step of the scope, which then gives back a thread that it has only borrowed.
-    result: Result = await call.scope.build(_DELIVERY, (call, items, max_bytes))
+    result: Result = await scope.build(_DELIVERY, (texts, call, context, map_item, max_bytes))
     return result
 
 
-async def _deliver(call: ActiveCall, items: Any, max_bytes: int) -> Result:
+async def _deliver(
+    texts: AsyncGenerator[str, None],
+    call: ActiveCall,
+    context: ToolContext,
+    map_item: ItemMapper | None,
+    max_bytes: int,
+) -> Result:
     kept, size = bytearray(), len(NO_ITEMS) - 1
     pause_at = time.monotonic() + _SLICE_SECONDS
-    async with aclosing(_texts_of(call, items)) as texts:
+    async with aclosing(texts):
         async for text in texts:
-            call.context.raise_if_cancelled()
-            if call.map_item:
-                text = await call.map_item(text)
+            context.raise_if_cancelled()
+            if map_item:
+                text = await map_item(text)
             if call.is_streamed:
                 require_within(call.size_of(text), max_bytes, "An item")
                 call.has_sent_items = True
@@ -107,15 +126,15 @@ async def _deliver(call: ActiveCall, items: Any, max_bytes: int) -> Result:
 _DELIVERY = Factory(name="the delivery of items", make=_deliver, kind="async")
 
 
-def _texts_of(call: ActiveCall, items: Any) -> AsyncGenerator[str, None]:
+def _texts_of(items: Any, call: ActiveCall, thread: Thread | None) -> AsyncGenerator[str, None]:
     """Each item is serialised before the next step, which may change it."""
     assert call.tool.item
     serialise = partial(call.tool.item.serialise, max_bytes=math.inf)
     if isinstance(items, AsyncIterable):
         return _on_loop(items, serialise)
-    if call.thread is None:  # A decorator has gathered an async generator's items.
+    if thread is None:  # A decorator has gathered an async generator's items.
         return _on_loop(_each(items), serialise)
-    return _in_thread(items, serialise, call.thread, 0 if call.is_streamed else _SLICE_SECONDS)
+    return _in_thread(items, serialise, thread, 0 if call.is_streamed else _SLICE_SECONDS)
 
 
 async def _each(items: Iterable[Any]) -> AsyncGenerator[Any, None]:

@@ -1,4 +1,4 @@
-"""The user's functions around a tool call, as one step of the invoker's chain."""
+"""The user's functions around a tool call."""
 
 import asyncio
 import copy
@@ -11,26 +11,29 @@ from functools import partial
 from typing import Any
 
 from toolwire.errors import Code, Failure
+from toolwire.injection.scopes import Scope
 from toolwire.limits.offload import offload_if_large
 from toolwire.schema.json_schema import Checker
 from toolwire.schema.output import output_text, require_within
-from toolwire.tooling.call import ActiveCall, Next, Result
+from toolwire.tooling.call import ActiveCall, Result
 from toolwire.tooling.definition import ToolContext, ToolDefinition, ToolOptions
-from toolwire.tooling.generators import NO_ITEMS
+from toolwire.tooling.generators import NO_ITEMS, ItemMapper
 
 CallNext = Callable[[], Awaitable[dict[str, Any]]]
 """Runs the rest of the middleware and the tool. Returns the output, or raises what they raised."""
 
 ItemFunction = Callable[[Any], Any]
+RunTool = Callable[[ItemMapper | None], Awaitable[Result]]
 
 
 class Invocation:
     """A tool call, as middleware sees it."""
 
-    __slots__ = ("_call", "_has_called_next", "_input", "_item_functions")
+    __slots__ = ("_call", "_context", "_has_called_next", "_input", "_item_functions")
 
-    def __init__(self, call: ActiveCall) -> None:
+    def __init__(self, call: ActiveCall, context: ToolContext) -> None:
         self._call = call
+        self._context = context
         self._input: Any = None
         self._item_functions: tuple[ItemFunction, ...] = ()
         self._has_called_next = False
@@ -44,14 +47,14 @@ class Invocation:
         """A copy of the bound input, so that the tool gets what was sent and approved."""
         if self._input is None:
             try:
-                self._input = copy.deepcopy(self._call.input)
+                self._input = copy.deepcopy(self._call.bind())
             except TypeError:  # It holds something that cannot be copied, such as an iterator.
-                self._input = self._call.bound_anew()
+                self._input = self._call.new_input()
         return self._input
 
     @property
     def context(self) -> ToolContext:
-        return self._call.context
+        return self._context
 
     @property
     def options(self) -> ToolOptions:
@@ -69,41 +72,35 @@ class Invocation:
         self._item_functions += (function,)
 
 
-class MiddlewareStep:
+class MiddlewareRunner:
+    """Runs a call's middleware, and holds what it returns to the tool's output schema."""
+
     def __init__(self, max_output_bytes: int) -> None:
         self._max_bytes = max_output_bytes
         # By tool name. A generator's is for one item.
         self._checkers: dict[str, Checker] = {}
 
-    def __call__(self, call: ActiveCall, call_next: Next) -> Awaitable[Result]:
-        return (self._around_generator if call.tool.item else self._around)(call, call_next)
-
-    async def _around(self, call: ActiveCall, call_next: Next) -> Result:
-        layers = _Layers(call, call_next)
-        text = _text_of(await layers.enter(0))
+    async def run(
+        self, call: ActiveCall, context: ToolContext, scope: Scope, run_tool: RunTool
+    ) -> Result:
+        layers = _Layers(call, context, scope, run_tool, self._map_item)
+        output = await layers.enter(0)
+        if call.tool.item:
+            return Result(NO_ITEMS if call.is_streamed else layers.tool_output)
+        text = _text_of(output)
         require_within(call.size_of(text) if text else 0, self._max_bytes)
         if not text.startswith("{"):
-            raise _misfit(call, "It must return a JSON object, such as what call_next() gives.")
+            fault = "It must return a JSON object, such as what call_next() gives."
+            raise _invalid_output(call, fault)
         await self._check(call, text, layers.tool_output)
         return Result(text)
 
-    async def _around_generator(self, call: ActiveCall, call_next: Next) -> Result:
-        layers = _Layers(call, call_next)
-        call.map_item = partial(self._map_item, call, layers)
-        try:
-            await layers.enter(0)
-        finally:
-            call.map_item = None  # A cycle would keep the call's payload in memory.
-        return Result(NO_ITEMS if call.is_streamed else layers.tool_output)
-
-    async def _map_item(self, call: ActiveCall, layers: "_Layers", before: str) -> str:
-        if not (functions := layers.item_functions()):
-            return before
+    async def _map_item(self, call: ActiveCall, functions: list[ItemFunction], before: str) -> str:
         item = json.loads(before)
         for function in functions:
             item = function(item)
         if not (text := _text_of(item)):
-            raise _misfit(call, "Give map_items a plain function that returns JSON.")
+            raise _invalid_output(call, "Give map_items a plain function that returns JSON.")
         await self._check(call, text, before)
         return text
 
@@ -113,7 +110,7 @@ class MiddlewareStep:
             outputs = json.loads(text), json.loads(before or "0")
             check = partial(self._checker_of(call.tool).new_fault, *outputs)
             if fault := await offload_if_large(check, len(text)):
-                raise _misfit(call, str(fault))
+                raise _invalid_output(call, str(fault))
 
     def _checker_of(self, tool: ToolDefinition) -> Checker:
         if tool.name not in self._checkers:
@@ -130,7 +127,7 @@ def _text_of(output: Any) -> str:
         return ""
 
 
-def _misfit(call: ActiveCall, fault: str) -> Failure:
+def _invalid_output(call: ActiveCall, fault: str) -> Failure:
     message = f"What middleware returned does not fit the output of {call.tool.name}. {fault}"
     return Failure(Code.TOOL_EXECUTION_FAILED, message, reason="OUTPUT_INVALID")
 
@@ -138,27 +135,29 @@ def _misfit(call: ActiveCall, fault: str) -> Failure:
 class _Layers:
     """One call's way through its middleware, with the tool as the last layer."""
 
-    def __init__(self, call: ActiveCall, run_tool: Next) -> None:
+    def __init__(
+        self,
+        call: ActiveCall,
+        context: ToolContext,
+        scope: Scope,
+        run_tool: RunTool,
+        map_item: Callable[[ActiveCall, list[ItemFunction], str], Awaitable[str]],
+    ) -> None:
         self._call = call
-        self.tool_output = ""
+        self._context = context
+        self._scope = scope
         self._run_tool = run_tool
+        self._map_item = map_item
+        self.tool_output = ""
         self._has_run = False
         # By depth: what each layer has given to `map_items`, since it was last entered.
         self._item_functions: dict[int, tuple[ItemFunction, ...]] = {}
 
-    def item_functions(self) -> list[ItemFunction]:
-        """In the order that they apply: the innermost layer's first."""
-        return [each for layer in reversed(self._item_functions.values()) for each in layer]
-
     async def enter(self, depth: int) -> Any:
         call = self._call
         if depth == len(call.tool.middleware):
-            if self._has_run:  # The last try may have changed its input.
-                call.input = call.bound_anew()
-            self._has_run = True
-            self.tool_output = (await self._run_tool(call)).json
-            return json.loads(self.tool_output)
-        invocation, tries = Invocation(call), itertools.count()
+            return await self._enter_tool()
+        invocation, tries = Invocation(call, self._context), itertools.count()
         rest = Inner(partial(self._try_generator if call.tool.item else self._try, depth + 1))
 
         async def call_next() -> Any:
@@ -170,10 +169,20 @@ class _Layers:
             return await rest.run()
 
         try:
-            output = await call.scope.build(call.tool.middleware[depth], (invocation, call_next))
+            output = await self._scope.build(call.tool.middleware[depth], (invocation, call_next))
         finally:
             await rest.close()
         return self._unchanged(output, invocation) if call.tool.item else output
+
+    async def _enter_tool(self) -> Any:
+        if self._has_run:
+            self._call.rebind()
+        self._has_run = True
+        # The innermost layer's functions apply first.
+        functions = [each for layer in reversed(self._item_functions.values()) for each in layer]
+        map_item = partial(self._map_item, self._call, functions) if functions else None
+        self.tool_output = (await self._run_tool(map_item)).json
+        return json.loads(self.tool_output)
 
     def _unchanged(self, output: Any, invocation: Invocation) -> Any:
         """A generator's result, which a layer may change only through `map_items`."""
@@ -181,7 +190,7 @@ class _Layers:
             given = json.loads(self.tool_output)
             if invocation._item_functions or output == given:
                 return given
-        raise _misfit(
+        raise _invalid_output(
             self._call,
             "It is a generator, so middleware can neither change its result nor answer in its "
             "place. To change each item, use call.map_items(function) before call_next().",
@@ -199,14 +208,14 @@ class _Layers:
             raise
 
     async def _try(self, depth: int) -> Any:
-        call, tool = self._call, self._call.tool
-        await call.scope.discard_failed()
-        call.context.raise_if_cancelled()
+        tool = self._call.tool
+        await self._scope.discard_failed()
+        self._context.raise_if_cancelled()
         try:
             return await self.enter(depth)
         except BaseException as error:
             # Middleware may answer in the tool's place, but cannot have its work committed.
-            call.scope.fail((*tool.middleware[depth:], *tool.factories), error)
+            self._scope.fail((*tool.middleware[depth:], *tool.factories), error)
             raise
 
 

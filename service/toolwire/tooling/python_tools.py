@@ -11,6 +11,7 @@ from toolwire.errors import Problems, StartupError
 from toolwire.injection.annotations import Unresolved, ancestors, plain_type
 from toolwire.injection.factories import Factory, Need, describe
 from toolwire.injection.graph import Graph
+from toolwire.injection.scopes import Scope
 from toolwire.injection.signatures import (
     label,
     layers,
@@ -23,9 +24,15 @@ from toolwire.injection.signatures import (
 from toolwire.schema.binding import Binder
 from toolwire.schema.output import Serialiser, items_type
 from toolwire.telemetry.logs import logger
-from toolwire.tooling.call import ActiveCall
 from toolwire.tooling.decorator import Declaration
-from toolwire.tooling.definition import Handler, Tool, ToolDefinition, ToolOptions, option_problems
+from toolwire.tooling.definition import (
+    Handler,
+    Tool,
+    ToolContext,
+    ToolDefinition,
+    ToolOptions,
+    option_problems,
+)
 from toolwire.tooling.docstrings import read_docstring
 from toolwire.tooling.generators import generator_kind, item_type, streams
 from toolwire.tooling.inputs import (
@@ -126,9 +133,9 @@ def _from_class(cls: type) -> _Parts:
             raise StartupError(*faults)
     constructor, execute = describe(cls), _body(method, [], output_type)
 
-    async def handler(call: ActiveCall) -> Any:
-        instance = await call.scope.build(constructor)
-        return await call.scope.build(execute, (instance, call.input, call.context))
+    async def handler(input: Any, context: ToolContext, scope: Scope) -> Any:
+        instance = await scope.build(constructor)
+        return await scope.build(execute, (instance, input, context))
 
     binder = _as_json(cls, lambda: Binder(input_type))
     return _Parts(
@@ -169,9 +176,9 @@ def _from_function(function: Any, described: Mapping[str, str], services: Graph)
             return Binder(given[0].annotation, description=described.get(given[0].name, ""))
         return Binder(*arguments_type(given, described))
 
-    async def handler(call: ActiveCall) -> Any:
-        keywords = {given[0].name: call.input} if is_whole else vars(call.input)
-        return await call.scope.build(factory, keywords=keywords)
+    async def handler(input: Any, context: ToolContext, scope: Scope) -> Any:
+        keywords = {given[0].name: input} if is_whole else vars(input)
+        return await scope.build(factory, keywords=keywords)
 
     is_generator = streams(function, returned)
     return _Parts(_as_json(function, binder), returned, is_generator, (factory,), handler)

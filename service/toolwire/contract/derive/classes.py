@@ -12,8 +12,8 @@ from pydantic.json_schema import JsonSchemaValue
 from toolwire.contract.derive.fields import Slot, slots_of
 from toolwire.contract.derive.shapes import Form, Forms, Generator, choices_of
 from toolwire.contract.model import Side
+from toolwire.schema.codecs import Codec
 from toolwire.schema.shapes import Schema, definition_name
-from toolwire.tooling.definition import Codec
 
 
 class _Identifying(Generator):

@@ -28,7 +28,7 @@ from toolwire.contract.model import (
     Types,
 )
 from toolwire.contract.names import Namespace, candidates
-from toolwire.tooling.definition import Codec
+from toolwire.schema.codecs import Codec
 
 # These have no presence unless they are marked `optional`.
 _NO_PRESENCE = ("string", "int64", "double", "bool", "bytes", "json", "enum")

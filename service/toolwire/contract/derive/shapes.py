@@ -10,9 +10,9 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from toolwire.contract.constraints import LIMITS, limits_of
+from toolwire.schema.codecs import Codec
 from toolwire.schema.files import File
 from toolwire.schema.shapes import Schema, definition_name
-from toolwire.tooling.definition import Codec
 
 _BOUNDS = {
     "ge": "minimum",

@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from toolwire.agents.runner import Runner
 from toolwire.durable.deduplication import Deduplication
 from toolwire.durable.execution.crash_loops import CrashLoopGuard
+from toolwire.durable.execution.execution import Execution
 from toolwire.durable.execution.maintenance import (
     Poller,
     ReplicaLease,
@@ -21,7 +22,6 @@ from toolwire.durable.execution.maintenance import (
     repeat,
     start_stragglers,
 )
-from toolwire.durable.execution.steps import Execution
 from toolwire.durable.execution.workflows import Stalled, Workflows
 from toolwire.durable.storage import journal
 from toolwire.durable.storage.codec import Unreadable
@@ -32,7 +32,6 @@ from toolwire.limits.capacity import Capacity, Reservation, caller_key_of
 from toolwire.telemetry import gauges
 from toolwire.telemetry.export import SpanSender
 from toolwire.telemetry.logs import logger
-from toolwire.tooling.call import new_id
 
 _ARRIVAL_SECONDS = 2
 _POLL_SECONDS = 1
@@ -41,17 +40,22 @@ _UNWIND_SECONDS = 2
 
 
 class Replica:
-    def __init__(self, app: str, runner: Runner, database: Database) -> None:
+    def __init__(
+        self,
+        app: str,
+        replica_id: str,
+        runner: Runner,
+        database: Database,
+        deduplication: Deduplication,
+    ) -> None:
         self._app = app
         self._runner = runner
         self._database = database
-        self._id = replica_id = new_id("replica")
+        self._id = replica_id
         self.workflows = Workflows(database, app, replica_id, runner.settings.replica_lease)
         self._lease = ReplicaLease(database, app, replica_id, runner.settings.replica_lease)
         self._crash_loops = CrashLoopGuard(database, replica_id)
-        self.deduplication = Deduplication(
-            database, app, replica_id, runner.invoker, runner.settings
-        )
+        self._deduplication = deduplication
         # Each workflow's task, with its execution once the run is claimed.
         self._tasks: dict[asyncio.Task[None], Execution | None] = {}
         self._held: Counter[str] = Counter()
@@ -136,7 +140,7 @@ class Replica:
 
     def _at_work(self) -> list["asyncio.Task[Any]"]:
         """Once the lease is given up, others take these to have died."""
-        return [*self._tasks, *self._starting, *self.deduplication.tasks]
+        return [*self._tasks, *self._starting, *self._deduplication.tasks]
 
     async def _carry_out(self, run_id: str) -> None:
         task = asyncio.current_task()

@@ -30,7 +30,8 @@ from toolwire.telemetry.cross_process import (
     current_durable_run,
     restore_context,
 )
-from toolwire.tooling.call import tool_operation
+from toolwire.telemetry.export import SpanSender
+from toolwire.tooling.call_record import tool_operation
 
 
 @dataclass
@@ -45,8 +46,13 @@ class _Wait:
 
 class RunTrace:
     def __init__(
-        self, claim: Claim, cancellation: RunCancellation, task: "asyncio.Task[None]"
+        self,
+        claim: Claim,
+        cancellation: RunCancellation,
+        task: "asyncio.Task[None]",
+        sender: SpanSender,
     ) -> None:
+        self.sender = sender
         self._claim = claim
         self._cancellation = cancellation
         self._task = task
@@ -112,9 +118,8 @@ class RunTrace:
         cross_process, attempts = self._spans[call_id], self._claim.attempts[call_id]
         if wait := self._waits.get(call_id):
             self._export_wait(wait)
-        if (
-            cross_process.span is None and attempts
-        ):  # The run was stopped before it came to the call.
+        if cross_process.span is None and attempts:
+            # The run was stopped before it came to the call.
             _fail(tool_operation(self._names[call_id], call_id, None), failure)
         if cross_process.span and attempts > 1:
             cross_process.span.set_attribute("toolwire.call.attempts", attempts)

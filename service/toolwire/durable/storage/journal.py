@@ -174,12 +174,14 @@ class Journal:
         claim: Claim,
         cancellation: RunCancellation,
         max_conversation_bytes: int,
+        before_end: Callable[[RunCompleted | RunFailed], Awaitable[None]],
     ) -> None:
         self._database = database
         self._run_id, self._epoch = claim.run_id, claim.epoch
         self.includes_inner_events = claim.attached.include_inner_events
         self._cancellation = cancellation
         self._max_conversation_bytes = max_conversation_bytes
+        self._before_end = before_end
         self.waits = {e.call_id: e for e in claim.milestones if isinstance(e, ToolCallWaiting)}
         self._unanswered = _open_waits(claim.milestones) - claim.control.answers.keys()
         self.attempts = claim.attempts
@@ -261,6 +263,7 @@ class Journal:
 
     async def finish(self, last: RunCompleted | RunFailed) -> None:
         """The final event, the run's state and its conversation change together."""
+        await self._before_end(last)
         error = last.error if isinstance(last, RunFailed) else None
         cancelled = error and error.code is Code.RUN_CANCELLED
         state = "cancelled" if cancelled else "failed" if error else "completed"

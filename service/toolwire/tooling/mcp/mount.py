@@ -10,14 +10,14 @@ import mcp_types as types
 from pydantic import BaseModel, Field, ValidationError
 
 from toolwire.errors import Code, Failure, Problems, StartupError, ToolError
+from toolwire.injection.scopes import Scope
 from toolwire.schema.external_schema import BadSchema
 from toolwire.schema.files import File, is_media_type
 from toolwire.schema.json_schema import SchemaInput, SchemaOutput
 from toolwire.schema.output import Serialiser
 from toolwire.telemetry.logs import logger
 from toolwire.text import listing
-from toolwire.tooling.call import ActiveCall
-from toolwire.tooling.definition import ToolDefinition, name_key, name_problem
+from toolwire.tooling.definition import ToolContext, ToolDefinition, name_key, name_problem
 from toolwire.tooling.mcp.connection import Connection, Unreachable
 from toolwire.tooling.mcp.declaration import McpServer
 
@@ -79,8 +79,8 @@ class Mount:
                 f"{owner} has a schema that cannot be used: {error}. {fix}"
             ) from None
 
-        async def handler(call: ActiveCall) -> Any:
-            result = await self._connection.call(listed.name, call.input, call.context)
+        async def handler(input: Any, context: ToolContext, scope: Scope) -> Any:
+            result = await self._connection.call(listed.name, input, context)
             content = _content_of(result)
             if result.is_error:
                 message = self._connection.without_secrets(content["text"])

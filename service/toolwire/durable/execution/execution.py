@@ -1,0 +1,167 @@
+"""One replica's go at a durable run, from its claim until the run ends or is given up."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+
+from toolwire.agents.budget import Budget
+from toolwire.agents.context import Provided
+from toolwire.agents.definition import AgentDefinition
+from toolwire.agents.events import EventEmitter, RunCompleted, RunFailed
+from toolwire.agents.loop import drive
+from toolwire.agents.run import Run, RunCancellation
+from toolwire.agents.runner import Runner
+from toolwire.durable.execution.attempts import Attempts
+from toolwire.durable.execution.client_tools import define_client_tool
+from toolwire.durable.execution.crash_loops import MAX_TRIES
+from toolwire.durable.execution.steps import RecordedSteps
+from toolwire.durable.execution.tracing import RunTrace
+from toolwire.durable.execution.waits import Waits
+from toolwire.durable.storage.codec import Unreadable
+from toolwire.durable.storage.database import Database
+from toolwire.durable.storage.journal import Claim, Control, Journal, Superseded
+from toolwire.errors import Code, Failure
+from toolwire.models import Usage, UserMessage
+from toolwire.telemetry.export import SpanSender
+from toolwire.telemetry.logs import logger
+from toolwire.text import listing
+from toolwire.tooling.call import Caller
+from toolwire.tooling.definition import name_key
+
+
+class Execution:
+    def __init__(
+        self,
+        runner: Runner,
+        database: Database,
+        sender: SpanSender,
+        claim: Claim,
+        task: "asyncio.Task[None]",
+        on_progress: Callable[[], None],
+    ) -> None:
+        """`on_progress` is called when a call has its result, or the run has only waits left."""
+        settings, timeout = runner.settings, claim.stored.request.limits.timeout
+        self._runner = runner
+        self._claim = claim
+        self._task = task
+        self._caller = Caller(principal=claim.stored.principal)
+        self._cancellation = RunCancellation(self._caller, timeout, claim.worked_seconds)
+        self._trace = RunTrace(claim, self._cancellation, task, sender)
+        self._journal = Journal(
+            database, claim, self._cancellation, settings.max_conversation_bytes, self._before_end
+        )
+        self._attempts = Attempts(self._journal, self._trace, self._cancellation, on_progress)
+        self._waits = Waits(self._journal, self._trace, settings.wait_timeout, on_progress)
+        self._is_ending = False
+
+    @property
+    def is_waiting(self) -> bool:
+        return self._waits.unanswered > 0
+
+    async def run(self, control_changed: asyncio.Event) -> None:
+        """Ends the run. If it raises instead, the run is left as it is, for another execution."""
+        with self._trace.current():
+            self._obey(self._claim.control)
+            listening = asyncio.create_task(self._listen(control_changed))
+            try:
+                await self._drive(EventEmitter(self._journal, self._claim.milestones))
+            finally:
+                listening.cancel()
+                self._journal.close()
+                await self._attempts.withdraw_unbegun()
+
+    def leave(self) -> None:
+        """Gives the run up as soon as that interrupts no tool."""
+        self._attempts.drain(then=self._give_up)
+
+    def _give_up(self) -> None:
+        if not self._is_ending:
+            self._task.cancel()
+
+    async def _drive(self, events: EventEmitter) -> None:
+        try:
+            self._stop_if_crash_looping()
+            run = await self._new_run(events)
+        except Failure as failure:
+            return await events.end(RunFailed(failure, Usage(), ()))
+        invoker = self._runner.invoker
+        await drive(
+            run,
+            RecordedSteps(run, invoker, self._journal, self._trace, self._attempts, self._waits),
+        )
+
+    async def _before_end(self, last: RunCompleted | RunFailed) -> None:
+        """The run's span leaves first, since nobody takes up a run that has ended."""
+        self._is_ending = True
+        try:
+            self._trace.close(last.error if isinstance(last, RunFailed) else None)
+        except Exception:  # An app's own sampler may raise, and the run must still end.
+            logger.exception("Run %s ends without its span.", self._claim.run_id)
+        await self._trace.sender.send()
+
+    def _stop_if_crash_looping(self) -> None:
+        """Stops the run, which then replays its transcript. Raises if even that has been fatal."""
+        if self._claim.tries > MAX_TRIES:
+            message = (
+                f"A server died or hung each of the last {MAX_TRIES} times that it took this run "
+                "up, so the run was ended. Look at its last events for the cause."
+            )
+            logger.error("Run %s keeps taking its server down, and is ended.", self._claim.run_id)
+            failure = Failure(Code.INTERNAL, message, reason="RUN_CRASHES_SERVER")
+            if self._claim.tries > MAX_TRIES + 1:
+                raise failure
+            self._cancellation.stop(failure)
+
+    async def _new_run(self, events: EventEmitter) -> Run:
+        """Raises `Failure` if a deployment has taken the agent away."""
+        request = self._claim.stored.request
+        agent = self._runner.resolve(request.agent, self._caller.principal)
+        provided = await self._bind_context(agent)
+        lent = {name_key(t.name): define_client_tool(t, self._waits) for t in request.client_tools}
+        return Run(
+            run_id=self._claim.run_id,
+            agent=agent,
+            input=UserMessage(request.input, self._claim.attached.files),
+            history=self._claim.history,
+            caller=self._caller,
+            budget=Budget(request.limits),
+            # A tool that was deployed after the run began does not displace the caller's.
+            tools={**agent.tools, **lent},
+            events=events,
+            cancellation=self._cancellation,
+            open_scope=partial(self._runner.scope_for, provided),
+            provided=provided,
+        )
+
+    async def _bind_context(self, agent: AgentDefinition) -> Provided:
+        """If a deployment has changed its type, stops the run, which replays its transcript."""
+        text = self._claim.attached.context_json
+        if not (text or agent.context):
+            return {}
+        bind = partial(self._runner.bind_context, agent, text, self._caller.principal)
+        if not isinstance(outcome := await self._cancellation.outcome_of(bind), Failure):
+            return outcome
+        if outcome.code is Code.INVALID_REQUEST:
+            # Approvers read the events too, and a violation's description may quote a value.
+            message = (
+                f"The run's context no longer fits the agent {agent.name}, at: "
+                f"{listing(each.field for each in outcome.violations)}. Start a new run."
+            )
+            outcome = Failure(Code.INVALID_REQUEST, message, reason="CONTEXT_OUTDATED")
+        self._cancellation.stop(outcome)
+        return {}
+
+    async def _listen(self, changed: asyncio.Event) -> None:
+        try:
+            while await changed.wait():
+                changed.clear()
+                self._obey(await self._journal.control())
+        except Superseded:
+            self._task.cancel()
+        except Unreadable:
+            self.leave()
+
+    def _obey(self, control: Control) -> None:
+        self._waits.receive(control.answers)
+        if control.cancel:
+            self._cancellation.stop(Failure(Code.RUN_CANCELLED, "The run was cancelled."))

@@ -1,0 +1,98 @@
+"""What a tool call leaves behind: its span, its duration and its audit line."""
+
+import json
+import re
+from contextlib import suppress
+from types import TracebackType
+from typing import Literal, Self
+
+from toolwire.access.identity import Principal
+from toolwire.errors import Failure
+from toolwire.schema.files import describe, map_files
+from toolwire.telemetry.gauges import count_refusal
+from toolwire.telemetry.logs import audit, current_call_id
+from toolwire.telemetry.spans import Attributes, Operation, error_type, tool_duration
+from toolwire.text import shorten, to_json, well_formed
+from toolwire.tooling.definition import ToolDefinition
+
+_LONG_BASE64 = re.compile(r"[\w+/=\\-]{100,}", re.ASCII)
+
+
+class CallRecord:
+    """Use it with `with`.
+
+    The span opens at `begin`. A call that ends before that still gets one, unless it was only
+    cancelled.
+    """
+
+    def __init__(
+        self, call_id: str, name: str, tool: ToolDefinition | None, principal: Principal
+    ) -> None:
+        """`tool` is None for a name that the app does not have."""
+        self._call_id = call_id
+        self._name = tool.name if tool else shorten(name[:100].strip(), 64)
+        self._tool = tool
+        self._principal = principal
+        self._operation: Operation | None = None
+        self.content: dict[Literal["arguments", "result"], str] = {}
+
+    def __enter__(self) -> Self:
+        self._token = current_call_id.set(self._call_id)
+        return self
+
+    def begin(self) -> Operation:
+        self._operation = tool_operation(self._name, self._call_id, self._tool)
+        return self._operation.__enter__()
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        if isinstance(error, Failure):
+            error.call_id = self._call_id
+            count_refusal(error)
+        if self._operation or isinstance(error, Exception | None):
+            operation = self._operation or self.begin()
+            if operation.records_content:
+                self._record_content(operation)
+            try:
+                who, outcome = self._principal, error_type(error) if error else "OK"
+                audit(who.subject, who.tenant, self._name, outcome, operation.seconds)
+            finally:
+                operation.__exit__(kind, error, None)
+        current_call_id.reset(self._token)
+
+    def note_repeat(self) -> None:
+        """The call gets the outcome of an earlier one, and runs nothing."""
+        assert self._operation
+        self._operation.span.set_attribute("toolwire.call.repeat", True)
+
+    def _record_content(self, operation: Operation) -> None:
+        tool = self._tool
+        for part, text in self.content.items():
+            has_files = tool and (tool.takes_files if part == "arguments" else tool.gives_files)
+            shown = _without_base64(text) if has_files else text
+            operation.span.set_attribute(f"gen_ai.tool.call.{part}", shown)
+
+
+def tool_operation(name: str, call_id: str, tool: ToolDefinition | None) -> Operation:
+    attributes: Attributes = {
+        "gen_ai.operation.name": "execute_tool",
+        "gen_ai.tool.name": name,
+        "gen_ai.tool.type": "function",
+        "gen_ai.tool.call.id": call_id,
+    }
+    if tool:
+        attributes["gen_ai.tool.description"] = tool.description
+    # Callers can make up any number of names, and each would be a new time series.
+    known = name if tool else "_OTHER"
+    labels: Attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": known}
+    return Operation(f"execute_tool {name}".strip(), attributes, tool_duration, labels, key=call_id)
+
+
+def _without_base64(text: str) -> str:
+    with suppress(ValueError, RecursionError):
+        value = json.loads(text)
+        described = map_files(value, lambda file, members: members | {"data": describe(file)})
+        text = well_formed(to_json(described))
+    # Arguments are as they were sent, so a file in them may be misspelt, or not JSON at all.
+    return _LONG_BASE64.sub(lambda run: f"[{len(run[0]):,} characters]", text)
