@@ -1,6 +1,5 @@
 """One piece of code, marked more than once."""
 
-import gc
 import json
 from functools import partial, wraps
 
@@ -120,7 +119,6 @@ async def test_unlisted_copy_that_adds_no_guard_changes_nothing(code, change):
 def test_unlisted_copy_that_adds_a_guard_is_refused(code, guard):
     first = tool(code, **NAMES, scopes=["clerk"], requires_approval=bool, max_concurrency=2)
     tool(first, **guard)
-    gc.collect()
     [problem] = problems_of(App("shop", tools=[first]))
     assert f"was marked again with {next(iter(guard))}, but" in problem
 

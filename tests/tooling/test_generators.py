@@ -131,6 +131,10 @@ def returns_iterable(to: int) -> Iterable[int]:
     return range(to)
 
 
+async def returns_or_none(to: int) -> Iterable[int] | None:
+    return list(range(to)) or None
+
+
 class Counter:
     def count(self, to: int) -> Iterable[int]:
         yield from range(to)
@@ -167,6 +171,7 @@ def hosting(code):
         *(passing(count), passing(count_async), relaying(count_iterable), listing(count)),
         *(awaited(count), awaited(count_async), functools.partial(count, start=0)),
         *(count, count_async, count_iterable, count_generator, returns_iterator),
+        *(listing(count_iterable), passing(count_generator), returns_iterable, returns_or_none),
         *(Counter().count, Counter.count, Counter(), CountTool, AsyncCountTool),
     ],
 )
@@ -181,12 +186,8 @@ async def test_every_form_of_generator_streams_and_gathers(code):
     assert items == {"type": "array", "items": {"type": "integer"}}
 
 
-@pytest.mark.parametrize(
-    "code",
-    [listing(count_list), listing(count_iterable), passing(count_generator), returns_iterable],
-)
-async def test_what_pydantic_takes_for_a_list_is_one_output(code):
-    async with hosting(code) as client:
+async def test_generator_that_is_declared_and_made_a_list_is_one_output():
+    async with hosting(listing(count_list)) as client:
         assert await client.invoke("rows", {"to": 2}) == {"result": [0, 1]}
         assert not (await client.get_tool("rows")).streams
 

@@ -28,8 +28,7 @@ ItemMapper = Callable[[str], Awaitable[str]]
 NO_ITEMS = '{"items":[]}'
 
 _ASYNC = (abc.AsyncIterator, abc.AsyncGenerator, abc.AsyncIterable)
-# pydantic takes these for a list, so they are also the output of a function that returns one.
-_LISTS = (abc.Iterable, abc.Generator)
+_SYNC = (abc.Iterator, abc.Generator, abc.Iterable)
 # How long items are worked on at a stretch, on the event loop or in a thread.
 _SLICE_SECONDS = 0.002
 # On a stream, middleware's `call_next()` gives the first items, until they are this large.
@@ -37,17 +36,16 @@ _SAMPLE_BYTES = 64 * 1024
 
 
 def streams(function: Any, returned: Any) -> bool:
-    """Whether a function with this return type gives items. Raises if it yields, but of no type."""
+    """The declared type decides. Raises if the function yields, but does not declare items."""
     if getattr(function, "__globals__", None) is vars(contextlib):
         raise StartupError(f"{label(function)} is a context manager. Provide it as a service.")
-    if not _yields(function):
-        return _origin(returned) in (abc.Iterator, *_ASYNC)
-    if _origin(returned) not in (abc.Iterator, *_ASYNC, *_LISTS):
+    is_declared = _origin(returned) in (*_SYNC, *_ASYNC)
+    if _yields(function) and not is_declared:
         raise StartupError(
             f"{label(function)} is a generator, but its output is declared as {label(returned)}. "
             "Declare Iterator[T] or AsyncIterator[T], where T is the type of one item."
         )
-    return True
+    return is_declared
 
 
 def item_type(returned: Any) -> Any:
@@ -86,7 +84,8 @@ async def deliver_items(
     max_bytes: int,
 ) -> Result:
     """Runs a generator to its end, or closes it. The result has the items that were kept."""
-    texts = _texts_of(items, call, scope.given_thread)
+    # A function that is declared as `Iterable[T] | None` may return either.
+    texts = _texts_of(() if items is None else items, call, scope.given_thread)
     # As a step of the scope, which then gives back a thread that it has only borrowed.
     result: Result = await scope.build(_DELIVERY, (texts, call, context, map_item, max_bytes))
     return result
