@@ -15,7 +15,6 @@ from toolwire.durable.storage import codec
 from toolwire.models import Message
 from toolwire_client import errors
 
-
 # What a field stands for in a record of 0.1.0 that leaves it out.
 LEFT_OUT = {
     "TurnStarted": {"cause": None, "model": ""},
@@ -60,6 +59,12 @@ def test_every_record_of_0_1_is_written_back_with_the_same_values(dump, count):
         stored = json.loads(text, object_hook=spelt_out)
         # As text, since Python takes 0, 0.0 and False to be equal.
         assert json.dumps(written, sort_keys=True) == json.dumps(stored, sort_keys=True)
+
+
+def test_every_record_of_0_2_is_written_back_to_the_byte():
+    texts = records_in("released/v0_2/sqlite.sql")
+    assert len(texts) == 62
+    assert [codec.dumps(codec.load_all(text)) for text in texts] == texts
 
 
 def test_no_event_message_or_field_is_left_out_of_the_format():

@@ -1,4 +1,4 @@
-"""The databases that a killed server of commit 790eadb left behind open whole."""
+"""The databases that killed servers of earlier commits left behind open whole."""
 
 import sqlite3
 from contextlib import closing
@@ -14,7 +14,6 @@ from tests.support.postgres import running_postgres
 from toolwire import Principal, Server
 from toolwire_client import AsyncClient, Conflict, RunNotFound, ToolExecutionFailed, v1
 
-FOLDER = Path(__file__).with_name("v0_1_790eadb")
 # With the default, a server would purge all that has ended once the dumps are a month old.
 RETENTION = 100 * 365 * 24 * 3600
 ADA = Principal("ada", "acme", ["orders"], {"plan": "gold"})
@@ -24,11 +23,16 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 
 @pytest.fixture(
-    scope="module", params=["sqlite", pytest.param("postgresql", marks=pytest.mark.toolchain)]
+    scope="module",
+    params=[
+        "v0_1_790eadb/sqlite.sql",
+        pytest.param("v0_1_790eadb/postgresql.sql", marks=pytest.mark.toolchain),
+        "v0_2/sqlite.sql",
+    ],
 )
 def database(request, tmp_path_factory):
-    dump = (FOLDER / f"{request.param}.sql").read_text()
-    if request.param == "sqlite":
+    dump = (Path(__file__).parent / request.param).read_text()
+    if request.param.endswith("sqlite.sql"):
         file = tmp_path_factory.mktemp("released") / "runs.db"
         with closing(sqlite3.connect(file)) as connection:
             connection.executescript(dump)
