@@ -30,6 +30,13 @@ def test_mistyped_variable_names_itself(monkeypatch, variable, value, words):
     assert "hunter2" not in str(raised.value)
 
 
+def test_variable_counts_in_any_case_unless_it_is_empty_or_a_keyword_wins(monkeypatch):
+    monkeypatch.setenv("toolwire_Port", "7")
+    monkeypatch.setenv("TOOLWIRE_HOST", "")
+    addresses = [Server(App("test"), port=port).address for port in (None, 8)]
+    assert addresses == ["127.0.0.1:7", "127.0.0.1:8"]
+
+
 def test_mistyped_keyword_names_itself():
     with pytest.raises(StartupError, match=r"prot is not a setting\. Did you mean port"):
         Server(App("test"), prot=1)

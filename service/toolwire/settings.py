@@ -11,6 +11,8 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import (
+    BaseModel,
+    ConfigDict,
     Field,
     FilePath,
     NonNegativeFloat,
@@ -21,7 +23,6 @@ from pydantic import (
     ValidationInfo,
     field_validator,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from toolwire.errors import StartupError
 from toolwire.telemetry.logs import logger
@@ -50,12 +51,10 @@ _EXTRAS: dict[Extra, tuple[str, tuple[str, ...]]] = {
 }
 
 
-class Settings(BaseSettings):
+class Settings(BaseModel):
     """docs/deployment.md says what each means."""
 
-    model_config = SettingsConfigDict(
-        env_prefix=_PREFIX, env_ignore_empty=True, frozen=True, allow_inf_nan=False
-    )
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, validate_default=True)
 
     host: str = "127.0.0.1"
     port: int = Field(50051, ge=0, le=65535)
@@ -127,9 +126,10 @@ def load_settings(**values: Any) -> Settings:
     """Reads the environment. A value given here wins, unless it is None."""
     problems = [_unknown(name, name) for name in values if name not in Settings.model_fields]
     problems += _unknown_variables()
-    given = {k: v for k, v in values.items() if v is not None and k in Settings.model_fields}
+    given = {name: value for _, name, value in _variables()}
+    given |= {name: value for name, value in values.items() if value is not None}
     try:
-        settings = Settings(**given)
+        settings = Settings.model_validate(given)
         problems += _mismatches(settings)
     except ValidationError as error:
         problems += [f"{_named(str(fault['loc'][0]))}: {fault['msg']}." for fault in error.errors()]
@@ -167,16 +167,21 @@ def _unknown(spelling: str, name: str) -> str:
     return f"{spelling} is not a setting." + "".join(f" Did you mean {_named(n)}?" for n in nearest)
 
 
-def _unknown_variables() -> Iterator[str]:
+def _variables() -> Iterator[tuple[str, str, str]]:
+    """Each TOOLWIRE_* variable that is not empty: its spelling, a setting's name, its value."""
     for variable, value in os.environ.items():
         if variable.upper().startswith(_PREFIX) and value:
-            name = variable[len(_PREFIX) :].lower()
-            known = name in Settings.model_fields or name in _CLIENT_VARIABLES
-            if not (known or _SERVICE_LINK.fullmatch(name) or _is_link(value)):
-                if difflib.get_close_matches(name, Settings.model_fields):
-                    yield _unknown(variable, name)
-                else:
-                    _warn_once(variable)
+            yield variable, variable[len(_PREFIX) :].lower(), value
+
+
+def _unknown_variables() -> Iterator[str]:
+    for variable, name, value in _variables():
+        known = name in Settings.model_fields or name in _CLIENT_VARIABLES
+        if not (known or _SERVICE_LINK.fullmatch(name) or _is_link(value)):
+            if difflib.get_close_matches(name, Settings.model_fields):
+                yield _unknown(variable, name)
+            else:
+                _warn_once(variable)
 
 
 @functools.cache
