@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, to keep `--help` quick."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -48,7 +49,13 @@ def _options(
     """Declares the options that come before a command."""
 
 
+def collect_garbage_seldom() -> None:
+    # Imports and large requests make many objects, but few cycles.
+    gc.set_threshold(20_000)
+
+
 def main() -> None:
+    collect_garbage_seldom()
     # gRPC's C core writes notices to stderr that only repeat the errors it raises.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     try:

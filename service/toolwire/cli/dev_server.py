@@ -6,6 +6,7 @@ import traceback
 
 import uvicorn
 
+from toolwire.cli import collect_garbage_seldom
 from toolwire.cli.hosting import serve
 from toolwire.cli.reloading import say
 from toolwire.errors import StartupError
@@ -15,6 +16,7 @@ from toolwire.telemetry.logs import logger
 
 
 def main(app: str) -> None:
+    collect_garbage_seldom()
     logger.addHandler(Tracebacks())
     try:
         return serve(app)

@@ -1,5 +1,6 @@
 """Finds the app that a command names."""
 
+import gc
 import importlib
 import os
 import sys
@@ -15,6 +16,8 @@ def load_app(reference: str) -> App:
     source, _, attribute = reference.rpartition(":")
     if not (source and attribute.isidentifier()):
         source, attribute = reference.removesuffix(":"), "app"
+    # The libraries live for ever, and searching them for cycles is most of what an exit costs.
+    gc.freeze()
     module = _import_file(Path(source)) if source.endswith(".py") else _import_module(source)
     app = getattr(module, attribute, None)
     if not isinstance(app, App):

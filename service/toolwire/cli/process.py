@@ -52,9 +52,7 @@ async def serve_until_signal(app: App, settings: dict[str, Any]) -> None:
     async with Server(app, **settings) as server:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, on_signal)
-        # What start-up built lives for ever, and a large request makes many objects but no cycles.
-        gc.freeze()
-        gc.set_threshold(20_000)
+        gc.freeze()  # What start-up built lives for ever.
         with _reloading_on_hangup(server):
             _announce(app, server)
             await stop.wait()
