@@ -11,7 +11,9 @@ serve: .venv/.extras  ## Keep the demo app up.
 	$(BIN)/toolwire serve toolwire_tools.demo:app --http-port 8000 --database sqlite:///toolwire.db
 
 test: .venv/.dev  ## The tests that need only Python.
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	@# Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile the source.
+	$(BIN)/python -m compileall -q service tools clients/python/toolwire_client
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
 test-all: test  ## Those, and the tests that need other toolchains and servers.
 	$(BIN)/pytest -m toolchain

@@ -1,3 +1,4 @@
+import gc
 import importlib
 import itertools
 import logging
@@ -13,8 +14,10 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from toolwire import App, Server
+from toolwire.cli import collect_garbage_seldom
 from toolwire_client import AsyncClient
 
+collect_garbage_seldom()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -53,6 +56,12 @@ _provider.add_span_processor(SimpleSpanProcessor(_exporter))
 trace.set_tracer_provider(_provider)
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    # A worker waits about half of the time, for timeouts and for other processes.
+    return 2 * (os.cpu_count() or 1)
+
+
 def pytest_generate_tests(metafunc):
     if not CHOSEN_TRANSPORT and metafunc.definition.nodeid.startswith(ON_BOTH_TRANSPORTS):
         transports = ["grpcio", pytest.param("nghttp2", marks=pytest.mark.toolchain)]
@@ -61,6 +70,10 @@ def pytest_generate_tests(metafunc):
 
 def pytest_collection_modifyitems(items):
     items[:] = [item for item in items if not NOT_ON_NGHTTP2.search(item.name)]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection searches every test, and stalls the one that is running.
 
 
 @pytest.fixture(autouse=True, scope="module")
