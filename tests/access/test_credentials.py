@@ -11,8 +11,9 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from tests.support.commands import run_command
 from tests.support.issuer import sign
-from tests.support.processes import DEMO, serving, toolwire
+from tests.support.processes import DEMO, serving
 from tests.support.tls import certificates
 from toolwire import App, Principal, Server, StartupError, tool
 from toolwire.access import tokens
@@ -285,8 +286,8 @@ def test_command_line_calls_with_a_certificate_and_a_token(tmp_path):
     ]
     with serving(DEMO, *flags, env={"TOOLWIRE_API_KEYS": "hunter2"}) as server:
         call = ["call", "server_time", "--server", server.address, "--ca", files.ca, "--cert", both]
-        assert "utc" in toolwire(*call, env={"TOOLWIRE_TOKEN": "hunter2"}).stdout
-        assert "Unauthenticated" in toolwire(*call).stderr
+        assert "utc" in run_command(*call, env={"TOOLWIRE_TOKEN": "hunter2"}).stdout
+        assert "Unauthenticated" in run_command(*call).stderr
         assert "hunter2" not in server.log
 
 

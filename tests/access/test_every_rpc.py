@@ -217,9 +217,9 @@ async def test_call_refused_inside_a_run_goes_back_to_the_model(serve):
 
 
 @pytest.mark.parametrize("method", STORING)
-async def test_durable_runs_have_the_same_refusals(serve, method):
-    client = await serve(Hosted().app, api_keys="k", rate_limit=0.01, max_message_bytes=2000)
-    tries = [(None, b""), ("k", b"x" * 2001), ("k", b""), ("k", b"")]
+async def test_durable_runs_have_the_same_refusals(serve, keys, method):
+    client = await serve(Hosted().app, api_keys_file=keys, rate_limit=0.01, max_message_bytes=2000)
+    tries = [(None, b""), ("c", b"x" * 2001), ("c", b""), ("c", b"")]
     errors = [await error_of(client, method, *each) for each in tries]
     codes = ["Unauthenticated", "ResourceExhausted", "DatabaseRequired", "Overloaded"]
     assert [error.code for error in errors] == codes

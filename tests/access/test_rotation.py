@@ -48,6 +48,17 @@ def keys(tmp_path):
     return path
 
 
+@pytest.fixture(autouse=True)
+def _quick_reloads(monkeypatch):
+    monkeypatch.setattr(watching, "_SETTLE_SECONDS_WHEN_ASKED", 0.01)
+
+
+@pytest.fixture
+def quick_polls(monkeypatch):
+    monkeypatch.setattr(watching, "_POLL_SECONDS", 0.01)
+    monkeypatch.setattr(watching, "_SETTLE_SECONDS", 0.1)
+
+
 @pytest.fixture
 def logged(caplog):
     """Await it for the lines that hold some words, once there are enough of them."""
@@ -86,6 +97,7 @@ def as_kubernetes_does(path, text):
 @pytest.mark.parametrize(
     "replace", [in_place_with_the_same_size_and_times, by_rename, as_kubernetes_does]
 )
+@pytest.mark.usefixtures("quick_polls")
 async def test_key_file_is_reloaded_however_it_is_replaced(serve, tmp_path, logged, replace):
     (tmp_path / "..first").mkdir()
     (tmp_path / "..data").symlink_to("..first")
@@ -126,6 +138,7 @@ async def test_broken_key_file_keeps_the_last_good_one(serve, keys, logged, capl
     assert "hunter2" not in caplog.text
 
 
+@pytest.mark.usefixtures("quick_polls")
 async def test_broken_file_is_reported_once(serve, keys, tmp_path, logged):
     (others := tmp_path / "others.toml").write_text(billing("old"))
     await serve(whoami, api_keys_file=keys)
@@ -139,8 +152,10 @@ async def test_broken_file_is_reported_once(serve, keys, tmp_path, logged):
     assert len(await logged("Cannot reload")) == 1
 
 
+@pytest.mark.usefixtures("quick_polls")
 async def test_file_that_is_still_being_written_is_not_used(serve, keys, logged, monkeypatch):
-    monkeypatch.setattr(watching, "_SETTLE_SECONDS_WHEN_ASKED", 1)  # For a slow machine.
+    for name in ("_SETTLE_SECONDS", "_SETTLE_SECONDS_WHEN_ASKED"):
+        monkeypatch.setattr(watching, name, 1)  # For a slow machine.
     client = await serve(whoami, api_keys_file=keys)
     with keys.open("w", buffering=1) as file:
         client.server.reload()
@@ -219,6 +234,7 @@ async def ports_open_to(server, trusted, identity=None):
     return [port for port, error in zip(["grpc", "http"], errors, strict=True) if not error]
 
 
+@pytest.mark.usefixtures("quick_polls")
 async def test_certificate_waits_for_its_key(serve, tmp_path, logged):
     old, new = certificates(tmp_path / "old"), certificates(tmp_path / "new")
     client = await serve(whoami, tls_cert=old.server_cert, tls_key=old.server_key, http_port=0)
@@ -275,6 +291,10 @@ async def fork() -> int:
 
 app = App("test", tools=[hold, release, fork])
 """
+QUICK_POLLS = """
+from toolwire.access import watching
+watching._POLL_SECONDS = watching._SETTLE_SECONDS = watching._SETTLE_SECONDS_WHEN_ASKED = 0.05
+"""
 
 
 async def printed(server, words, times=1):
@@ -284,11 +304,11 @@ async def printed(server, words, times=1):
 async def test_key_and_certificate_rotate_under_load_with_no_failed_call(tmp_path, keys):
     authority = trustme.CA()
     files = certificates(tmp_path / "live", authority)
-    (tmp_path / "app.py").write_text(APP)
+    (tmp_path / "app.py").write_text(APP + QUICK_POLLS)
     flags = ["--tls-cert", files.server_cert, "--tls-key", files.server_key, "--http-port", 0]
     context = tls_for_http(files)
     credentials = grpc.ssl_channel_credentials(files.ca.read_bytes())
-    token, calls, served_certificates = "key-0", Counter(), set()
+    token, calls, in_flight, served_certificates = "key-0", Counter(), Counter(), set()
     keys.write_text(billing(token))
 
     async def open_grpc():
@@ -311,23 +331,36 @@ async def test_key_and_certificate_rotate_under_load_with_no_failed_call(tmp_pat
 
     async def repeat(call):
         while not held.done():
+            in_flight[used := token] += 1
             await call()
+            in_flight[used] -= 1
             calls[call.__name__] += 1
+
+    async def is_accepted(key):
+        try:
+            return bool(await client.list_tools(token=key))
+        except Unauthenticated:
+            return False
 
     async def rotate(number):
         nonlocal token
         renewed = certificates(tmp_path / str(number), authority)
         reloads = {name: server.log.count(f"Reloaded the {name}") for name in ("API", "TLS")}
-        keys.write_text(billing(token, f"key-{number}"))
+        by_rename(keys, billing(token, f"key-{number}"))
         shutil.copy(renewed.server_cert, files.server_cert)
         shutil.copy(renewed.server_key, files.server_key)
         if number % 2:
             server.process.send_signal(signal.SIGHUP)
         for name, times in reloads.items():
             await printed(server, f"Reloaded the {name}", times + 1)
+        # A poll and a signal may both log a reload, so the keys themselves are tried.
+        while not await is_accepted(f"key-{number}"):
+            pass
         old, token = token, f"key-{number}"
-        await eventually(lambda: len(served_certificates) > number)
-        keys.write_text(billing(token))
+        await eventually(lambda: len(served_certificates) > number and not in_flight[old])
+        by_rename(keys, billing(token))
+        while await is_accepted(old):
+            pass
         await printed(server, "Reloaded the API", reloads["API"] + 2)
         with pytest.raises(Unauthenticated):
             await client.list_tools(token=old)

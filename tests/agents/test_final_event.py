@@ -162,7 +162,8 @@ async def test_sampler_that_raises_fails_the_run(run, monkeypatch):
     assert (await run(ScriptedModel(["Done."])))[-1].run_failed.error.code == "Internal"
 
 
-async def test_timeout_ends_a_run_whose_instructions_never_return(run):
+async def test_timeout_ends_a_run_whose_instructions_never_return(run, monkeypatch):
+    monkeypatch.setattr("toolwire.agents.run._UNWIND_SECONDS", 0.05)
     released = threading.Event()
 
     def instructions() -> str:

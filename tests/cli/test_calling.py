@@ -8,13 +8,14 @@ from contextlib import AsyncExitStack
 import grpc
 import pytest
 
-from tests.support.processes import TOOLWIRE, toolwire
+from tests.support.commands import run_command
+from tests.support.processes import TOOLWIRE
 from toolwire import File, ToolContext, ToolError, tool
 from toolwire_client import v1
 
 
 async def command(address, *arguments):
-    return await asyncio.to_thread(toolwire, *arguments, "--server", address)
+    return await asyncio.to_thread(run_command, *arguments, "--server", address)
 
 
 @pytest.fixture

@@ -1,8 +1,10 @@
 import json
 import socket
+import sys
 
 import pytest
 
+from tests.support.commands import run_command
 from tests.support.processes import serving, toolwire
 from toolwire import __version__
 
@@ -40,11 +42,11 @@ def server(folder):
 
 @pytest.fixture
 def command(server):
-    return lambda *arguments, **options: toolwire(*arguments, "--server", server.address, **options)
+    return lambda *arguments: run_command(*arguments, "--server", server.address)
 
 
 def test_version_is_printed():
-    result = toolwire("--version")
+    result = run_command("--version")
     assert (result.returncode, result.stdout) == (0, f"toolwire {__version__}\n")
 
 
@@ -67,10 +69,9 @@ def test_tools_are_listed_for_people_and_for_programs(command):
     assert list(listed["input_schema"]["properties"]) == ["text", "number"]
 
 
-def test_call_keeps_every_digit_and_the_apps_log_gets_the_ids(command, server):
-    result = command(
-        "call", "echo", "-", "--json", input='\ufeff{"number": 9007199254740993, "text": "é"}'
-    )
+def test_call_keeps_every_digit_and_the_apps_log_gets_the_ids(server):
+    input = '\ufeff{"number": 9007199254740993, "text": "é"}'
+    result = toolwire("call", "echo", "-", "--json", "--server", server.address, input=input)
     assert result.stdout == '{"text": "é", "number": 9007199254740993}\n'
     assert "mine: Echoing. call_id=call_" in server.log
 
@@ -99,7 +100,7 @@ def test_server_that_is_not_there_is_named():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unused.getsockname()[1]}"
-        result = toolwire("tools", "--server", address)
+        result = run_command("tools", "--server", address)
     assert result.returncode == 1
     assert f"Cannot reach {address}" in result.stderr
 
@@ -114,8 +115,10 @@ def test_server_that_is_not_there_is_named():
         ("absent.py", 1, "no file 'absent.py'"),
     ],
 )
-def test_check_reports_without_a_traceback(folder, reference, code, words):
-    result = toolwire("check", reference, cwd=folder)
+def test_check_reports_without_a_traceback(folder, monkeypatch, reference, code, words):
+    monkeypatch.chdir(folder)
+    result = run_command("check", reference)
+    sys.modules.pop("mine", None)
     assert result.returncode == code
     assert words in result.stdout + result.stderr
     assert "Traceback" not in result.stderr

@@ -1,6 +1,6 @@
 import asyncio
 
-from tests.support.processes import toolwire
+from tests.support.commands import run_command
 from toolwire import Agent, App
 from toolwire.models import FallbackModel, Model, ModelError
 from toolwire.testing import ScriptedModel, ToolCall
@@ -19,7 +19,7 @@ async def test_run_shows_waits_discarded_text_and_inner_agents(serve):
     client = await serve(App("test", agents=[Agent("agent", "", model, [expert.as_tool()])]))
 
     arguments = "run", "agent", "Go.", "--include-inner-events", "--server", client.server.address
-    result = await asyncio.to_thread(toolwire, *arguments)
+    result = await asyncio.to_thread(run_command, *arguments)
 
     assert result.stdout.splitlines() == [
         "(RATE_LIMITED: Busy. Waiting 0.1 s.)",

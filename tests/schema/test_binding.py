@@ -1,3 +1,4 @@
+import asyncio
 import json
 from dataclasses import dataclass
 from datetime import datetime
@@ -325,12 +326,18 @@ json_values = st.recursive(
 )
 
 
-@given(value=json_values, text=st.text(), number=st.integers())
-async def test_valid_values_never_change(value, text, number):
-    sent = {"anything": value, "note": text, "either": text, "day_count": number}
+async def test_valid_values_never_change():
+    loop = asyncio.get_running_loop()
+
+    @given(value=json_values, text=st.text(), number=st.integers())
+    def check(value, text, number):
+        sent = {"anything": value, "note": text, "either": text, "day_count": number}
+        call = client.invoke("echo", json.dumps(sent))
+        output = asyncio.run_coroutine_threadsafe(call, loop).result()
+        assert json.dumps({key: output[key] for key in sent}) == json.dumps(sent)
+
     async with TestClient(App("test", tools=[echo])) as client:
-        output = await client.invoke("echo", json.dumps(sent))
-    assert json.dumps({key: output[key] for key in sent}) == json.dumps(sent)
+        await asyncio.to_thread(check)
 
 
 def near(*values):

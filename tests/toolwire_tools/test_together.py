@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from tests.support import bodies, events_of
-from tests.support.processes import serving, toolwire
+from tests.support.commands import run_command
+from tests.support.processes import serving
 from tests.toolwire_tools.loopback import reply
 from tests.toolwire_tools.search_apis import KEY, install
 from toolwire import Agent, App
@@ -46,7 +47,7 @@ def test_each_works_from_the_command_line(calls, site, tmp_path):
     (tmp_path / "app.py").write_text(APP.format(port=site.port))
     with serving(tmp_path / "app.py") as server:
         for name, (arguments, expected) in calls.items():
-            done = toolwire("call", name, json.dumps(arguments), "--server", server.address)
+            done = run_command("call", name, json.dumps(arguments), "--server", server.address)
             assert done.returncode == 0, done.stderr
             assert expected in json.loads(done.stdout).values()
         assert KEY not in server.log
