@@ -110,6 +110,15 @@ async def serve():
         yield start
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    """One server for all of a process's tests. Each test takes a `new_database`."""
+    from tests.support.postgres import running_postgres
+
+    with running_postgres() as server:
+        yield server
+
+
 @pytest.fixture
 def errors_logged(caplog):
     """Call it for the messages logged so far at the level of error."""

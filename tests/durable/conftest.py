@@ -11,14 +11,6 @@ from tests.durable.shop import Floor, shop
 from toolwire import Server
 
 
-@pytest.fixture(scope="session")
-def postgres():
-    from tests.support.postgres import running_postgres
-
-    with running_postgres() as server:
-        yield server
-
-
 @asynccontextmanager
 async def _shop_server(floor, database, name="shop", **settings):
     app, model = shop(floor, name)

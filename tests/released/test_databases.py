@@ -10,7 +10,6 @@ import pytest_asyncio
 
 from tests.released.v0_1_790eadb.shop import BOUNCED, NOTE, PAYMENT, PHOTO, RUNS, SCAN, Desk, shop
 from tests.support import bodies, kinds
-from tests.support.postgres import running_postgres
 from toolwire import Principal, Server
 from toolwire_client import AsyncClient, Conflict, RunNotFound, ToolExecutionFailed, v1
 
@@ -36,12 +35,11 @@ def database(request, tmp_path_factory):
         file = tmp_path_factory.mktemp("released") / "runs.db"
         with closing(sqlite3.connect(file)) as connection:
             connection.executescript(dump)
-        yield f"sqlite:///{file}"
-    else:
-        with running_postgres() as postgres:
-            with psycopg.connect(url := postgres.new_database()) as connection:
-                connection.execute(dump)
-            yield url
+        return f"sqlite:///{file}"
+    url = request.getfixturevalue("postgres").new_database()
+    with psycopg.connect(url) as connection:
+        connection.execute(dump)
+    return url
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")

@@ -3,14 +3,6 @@ import pytest
 from tests.retries.bank import Books, bank
 
 
-@pytest.fixture(scope="session")
-def postgres():
-    from tests.support.postgres import running_postgres
-
-    with running_postgres() as server:
-        yield server
-
-
 @pytest.fixture
 def books(tmp_path):
     return Books(tmp_path)

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 from tests.support import ROOT
+from tests.support.locks import locked
 
 
 def conda_program(program, package=None, folder=ROOT / ".cache"):
@@ -11,17 +12,9 @@ def conda_program(program, package=None, folder=ROOT / ".cache"):
     if found := shutil.which(program):
         return found
     prefix = folder / program
-    if not (prefix / "bin" / program).exists():
-        assert shutil.which("micromamba"), f"Install {program}, or micromamba to have it fetched."
-        command = [
-            "micromamba",
-            "create",
-            "-qy",
-            "-p",
-            prefix,
-            "-c",
-            "conda-forge",
-            package or program,
-        ]
-        subprocess.run(command, check=True)
+    with locked(prefix):
+        if not (prefix / "bin" / program).exists():
+            assert shutil.which("micromamba"), f"Install {program}, or micromamba to fetch it."
+            create = ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge"]
+            subprocess.run([*create, package or program], check=True)
     return str(prefix / "bin" / program)

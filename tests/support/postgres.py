@@ -5,6 +5,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -27,16 +28,15 @@ def _programs():
 
 
 class Postgres:
-    def __init__(self, folder):
+    def __init__(self, folder, port):
         self._bin = _programs()
         self._folder = folder
+        self.port = port
         self.log_file = folder / "log"
         self._databases = 0
         self._process = None
         # PostgreSQL refuses to run as root.
         self._user = {"user": "nobody", "extra_groups": []} if os.getuid() == 0 else {}
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
         (folder / "password").write_text(PASSWORD)
         if self._user:
             shutil.chown(folder, "nobody")
@@ -82,9 +82,24 @@ class Postgres:
 
 
 @contextmanager
+def _reserved_port():
+    """A port that no other test is given, even while the server is starting or down.
+
+    Linux lets a server listen on a port that is bound but not listened on, if both allow reuse.
+    """
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        port = holder.getsockname()[1]
+        if sys.platform != "linux":
+            holder.close()
+        yield port
+
+
+@contextmanager
 def running_postgres():
-    with tempfile.TemporaryDirectory() as folder:
-        server = Postgres(Path(folder))
+    with tempfile.TemporaryDirectory() as folder, _reserved_port() as port:
+        server = Postgres(Path(folder), port)
         try:
             server.start()
             yield server
