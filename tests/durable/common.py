@@ -122,6 +122,6 @@ def select(floor, query):
         return database.execute(query).fetchall()
 
 
-def rewrite(floor, table, column, old, new):
-    assert select(floor, f"SELECT 1 FROM {table} WHERE instr({column}, '{old}')")
-    sql(floor, f"UPDATE {table} SET {column} = replace({column}, '{old}', '{new}')")
+def rewrite(floor, table, column, old, new, where="true"):
+    assert select(floor, f"SELECT 1 FROM {table} WHERE instr({column}, '{old}') AND {where}")
+    sql(floor, f"UPDATE {table} SET {column} = replace({column}, '{old}', '{new}') WHERE {where}")

@@ -1,12 +1,13 @@
 """Durable runs with a context or files."""
 
+import logging
 import random
 import zlib
 from pathlib import Path
 
 import pytest
 
-from tests.durable.common import SHOP, replica, select, sql
+from tests.durable.common import SHOP, Runs, replica, select, sql
 from tests.support import bodies
 from toolwire_client import errors, v1
 
@@ -20,17 +21,18 @@ def image(size, name="i"):
     return v1.File(data=b"\xfe" * size, media_type="image/png", name=name)
 
 
-async def test_killed_run_goes_on_with_its_context_and_files(sqlite, floor):
+async def test_killed_run_goes_on_with_its_context_and_files(open_shop, sqlite, floor, caplog):
     async with replica(sqlite, floor) as runs:
         plan = "read+scan=3 refund read"
         run_id = await runs.start(plan, "desk", context_json=TICKET, files=[PDF])
         [call] = await runs.until(run_id, "tool_call_waiting")
         runs.server.kill()
-    async with replica(sqlite, floor) as runs:
+    caplog.set_level(logging.INFO)
+    async with open_shop() as runs:
         await runs.resolve(run_id, call, approve={})
         assert await runs.answer(run_id) == f"Done: Grace {SCANNED} refund-1 Grace"
         events = await runs.events(run_id)
-        assert "open-sesame" not in runs.server.log
+    assert "open-sesame" not in caplog.text
     assert [step["token"] for step in floor.steps("read")] == ["open-sesame"] * 2
     assert floor.steps("answer")[0]["files"] == [["a", zlib.crc32(PDF.data)], SCAN]
     assert len(floor.steps("scan")) == 1
@@ -44,15 +46,14 @@ async def test_killed_run_goes_on_with_its_context_and_files(sqlite, floor):
     [("customer: str", "customer: int", "context.customer"), ("customer: str", "", "context")],
 )
 async def test_context_that_a_deployment_outdates_ends_the_run(
-    open_shop, sqlite, floor, old, new, field
+    open_shop, serve, module, sqlite, floor, old, new, field
 ):
     async with open_shop() as runs:
         run_id = await runs.start("pack refund", "desk", context_json=TICKET, conversation_id="c")
         await runs.until(run_id, "tool_call_waiting")
-    edited = floor.folder / "edited.py"
-    edited.write_text(SHOP.read_text().replace(old, new))
-    async with replica(sqlite, floor, edited) as runs:
-        [failed] = bodies(await runs.ended(run_id), "run_failed")
+    edited, _ = module(SHOP.read_text().replace(old, new)).shop(floor)
+    runs = Runs((await serve(edited, database=sqlite)).channel)
+    [failed] = bodies(await runs.ended(run_id), "run_failed")
     assert (failed.error.code, failed.error.reason) == ("InvalidRequest", "CONTEXT_OUTDATED")
     assert field in failed.error.message
     assert failed.messages[2].tool_result.content == '{"result":"pack-1"}'

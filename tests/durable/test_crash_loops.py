@@ -114,7 +114,7 @@ async def test_run_whose_replay_is_fatal_too_ends_without_one(open_shop, floor):
         assert not (await runs.get(run_id)).pending_calls
 
 
-async def test_server_that_hangs_draws_no_run_from_the_queue(sqlite, floor):
+async def test_server_that_hangs_draws_no_run_from_the_queue(open_shop, sqlite, floor):
     async with replica(sqlite, floor, TOOLWIRE_REPLICA_LEASE="1") as hung:
         starting = asyncio.create_task(hung.start("stall"))
         await eventually((floor.folder / "blocked").exists)
@@ -128,6 +128,6 @@ async def test_server_that_hangs_draws_no_run_from_the_queue(sqlite, floor):
             DELETE FROM toolwire_replicas;
             """,
         )
-        async with replica(sqlite, floor) as runs:
+        async with open_shop() as runs:
             [run_id] = await runs.listed()
             assert await runs.answer(run_id) == "Done: stall-1"

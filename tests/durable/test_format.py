@@ -74,39 +74,64 @@ def test_no_event_message_or_field_is_left_out_of_the_format():
         assert stored[kind].split() == [field.name for field in dataclasses.fields(kind)]
 
 
-@pytest.mark.parametrize(
-    ("table", "column", "old", "new"),
-    [
-        ("toolwire_runs", "assignment_json", '"input":', '"context":1,"input":'),
-        ("toolwire_events", "event_json", '"ToolCallCompleted"', '"ToolCallStreamed"'),
-        ("toolwire_events", "event_json", '"ToolNotFound"', '"ToolRetired"'),
-        ("toolwire_conversations", "turns_json", '"text":', '"sound":[],"text":'),
-        ("operation_outputs", "output", '\\"turns\\":', '\\"files\\":1,\\"turns\\":'),
-    ],
-    ids=["field of the request", "event", "error code", "field of a message", "field of a step"],
-)
+# What a newer release may have stored: a table, its column, and some text before and after.
+NEWER = {
+    "field of the request": (
+        "toolwire_runs",
+        "assignment_json",
+        '"input":',
+        '"context":1,"input":',
+    ),
+    "event": ("toolwire_events", "event_json", '"ToolCallCompleted"', '"ToolCallStreamed"'),
+    "error code": ("toolwire_events", "event_json", '"ToolNotFound"', '"ToolRetired"'),
+    "field of a message": ("toolwire_conversations", "turns_json", '"text":', '"sound":[],"text":'),
+    "field of a step": (
+        "operation_outputs",
+        "output",
+        '\\"turns\\":',
+        '\\"files\\":1,\\"turns\\":',
+    ),
+}
+RUN_ID_IN = {"toolwire_conversations": "active_run_id", "operation_outputs": "workflow_uuid"}
+
+
 async def test_run_that_cannot_be_read_in_full_is_left_for_a_replica_that_can(
-    open_shop, floor, caplog, table, column, old, new
+    open_shop, floor, caplog
 ):
+    """Each case is a run of its own. They go side by side, since each waits on DBOS's queue."""
+    ids, calls = {}, {}
+
+    def rewrite_each(undo=False):
+        for case, (table, column, *texts) in NEWER.items():
+            where = f"{RUN_ID_IN.get(table, 'run_id')} = '{ids[case]}'"
+            rewrite(floor, table, column, *(texts[::-1] if undo else texts), where)
+
+    def states():
+        query = "SELECT state, epoch, last_sequence FROM toolwire_runs WHERE run_id = '{}'"
+        return {case: select(floor, query.format(run_id))[0] for case, run_id in ids.items()}
+
     async with open_shop() as runs:
-        await runs.answer(await runs.start("look", conversation_id="c"))
-        run_id = await runs.start("pack+nothing refund", conversation_id="c")
-        [call] = await runs.until(run_id, "tool_call_waiting")
-    rewrite(floor, table, column, old, new)
+        for case in NEWER:
+            await runs.answer(await runs.start("look", conversation_id=case))
+            ids[case] = await runs.start("pack+nothing refund", conversation_id=case)
+            [calls[case]] = await runs.until(ids[case], "tool_call_waiting")
+    rewrite_each()
 
     async with open_shop(replica_lease=0.5) as runs:
-        await runs.resolve(run_id, call, approve={})
-        state = "SELECT state, epoch, last_sequence FROM toolwire_runs"
-        before = select(floor, state)
-        # The second time shows that it went back in the queue.
-        await eventually(lambda: caplog.text.count(f"Run {run_id} holds the") >= 2, timeout=60)
-        assert (select(floor, state), floor.steps("refund")) == (before, [])
-        assert before[-1][:2] == ("running", 1)
+        for case in NEWER:
+            await runs.resolve(ids[case], calls[case], approve={})
+        before = states()
+        for run_id in ids.values():
+            # The second time shows that it went back in the queue.
+            await eventually(lambda id=run_id: caplog.text.count(f"Run {id} holds the") >= 2, 60)
+        assert (states(), floor.steps("refund")) == (before, [])
+        assert {case: row[:2] for case, row in before.items()} == dict.fromkeys(ids, ("running", 1))
         assert await runs.answer(await runs.start("label")) == "Done: label-1"
 
-        rewrite(floor, table, column, new, old)
-        assert await runs.answer(run_id) == "Done: pack-1 ToolNotFound refund-1"
-    assert len(floor.steps("pack")) == 1
+        rewrite_each(undo=True)
+        for case, run_id in ids.items():
+            assert await runs.answer(run_id) == "Done: pack-1 ToolNotFound refund-1", case
+    assert len(floor.steps("pack")) == len(NEWER)
 
 
 async def test_replica_gives_a_run_up_at_an_answer_that_it_cannot_read(open_shop, floor, caplog):

@@ -10,11 +10,22 @@ import pytest
 import sqlalchemy as sa
 
 from tests.crash.faults import set_read_only
-from tests.durable.common import replica
+from tests.durable.common import SHOP, replica
 from tests.support import eventually
 
 # Long enough for doubling pauses to pass the 5 s in which runs must resume.
 LONG_SECONDS = 8
+# Long enough for DBOS to try a failed write again, which it does within 1.5 s.
+RETRY_SECONDS = 2
+# Added to an app, it spares the test SQLite's 5 s of waiting for a lock that the test holds.
+IMPATIENCE = """
+import sqlalchemy as sa
+
+@sa.event.listens_for(sa.Pool, "checkout")
+def give_up_soon(connection, *_):
+    if Path(folder, "locked").exists():
+        connection.execute("PRAGMA busy_timeout = 50")
+"""
 
 
 @asynccontextmanager
@@ -57,7 +68,7 @@ async def test_results_wait_while_sqlite_is_full(open_shop, floor):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It limits another process.")
-async def test_runs_resume_soon_after_sqlite_could_long_not_write(sqlite, floor):
+async def test_runs_resume_soon_after_sqlite_could_not_write(sqlite, floor):
     import resource
 
     async with replica(sqlite, floor) as runs, tools_that_finish(floor, runs):
@@ -65,18 +76,24 @@ async def test_runs_resume_soon_after_sqlite_could_long_not_write(sqlite, floor)
         pid, limit = runs.server.process.pid, resource.RLIMIT_FSIZE
         before = resource.prlimit(pid, limit, (100_000, resource.getrlimit(limit)[1]))
         floor.release()
-        await asyncio.sleep(LONG_SECONDS)
+        await eventually(lambda: "(attempt 1)" in runs.server.log)
+        await asyncio.sleep(RETRY_SECONDS)
         assert floor.steps("pack") == []
+        # DBOS doubles its pause at each failure, so its next try must wait for the outage to end.
+        assert "(attempt 2)" not in runs.server.log
         resource.prlimit(pid, limit, before)
 
 
 async def test_server_stops_while_a_result_waits(sqlite, floor):
     floor.hold("charge")
-    async with replica(sqlite, floor, TOOLWIRE_SHUTDOWN_GRACE="0") as runs:
+    app = floor.folder / "impatient.py"
+    app.write_text(SHOP.read_text() + IMPATIENCE)
+    async with replica(sqlite, floor, app, TOOLWIRE_SHUTDOWN_GRACE="0") as runs:
         await runs.start("charge")
         await eventually(lambda: floor.steps("charge"))
         with closing(sqlite3.connect(floor.folder / "runs.db", timeout=30)) as other:
             other.execute("BEGIN IMMEDIATE")
+            (floor.folder / "locked").touch()
             floor.release()
             await eventually(lambda: "database is locked" in runs.server.log, 30)
             assert await asyncio.to_thread(runs.server.stop) == 0

@@ -2,11 +2,12 @@ import asyncio
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, contextmanager
 from pathlib import Path
 
 import httpx
 import pytest
+import sqlalchemy as sa
 
 from tests.retries.bank import bank
 from tests.support import events_of, eventually, problems_of
@@ -39,8 +40,8 @@ def pay(client, key="k", timeout=None, who="ada acme pay", **arguments):
 
 
 @asynccontextmanager
-async def replica(books, database):
-    env = {"BANK_FOLDER": str(books.folder), "TOOLWIRE_REPLICA_LEASE": "3"}
+async def replica(books, database, lease=3):
+    env = {"BANK_FOLDER": str(books.folder), "TOOLWIRE_REPLICA_LEASE": str(lease)}
     process = serving(BANK, "--database", database, env=env)
     server = await asyncio.to_thread(process.__enter__)
     try:
@@ -188,12 +189,36 @@ async def test_outcome_is_forgotten_after_the_retention(serve, books, database):
     assert books.entries == ["k", "k"]
 
 
-async def test_nothing_runs_without_a_claim_and_an_outcome_waits_for_the_database(client, books):
+@pytest.fixture
+def locked(books, monkeypatch):
+    """A block in which another program has the write lock, and the server soon stops waiting."""
+    is_locked = False
+
+    def set_patience(connection, *_):
+        connection.execute(f"PRAGMA busy_timeout = {50 if is_locked else 5000}")
+
+    @contextmanager
+    def lock():
+        nonlocal is_locked
+        with closing(sqlite3.connect(books.folder / "bank.db", timeout=30)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            is_locked = True
+            yield
+            is_locked = False
+
+    monkeypatch.setattr("toolwire.durable.deduplication.PATIENCE_SECONDS", 0.2)
+    sa.event.listen(sa.Pool, "checkout", set_patience)
+    yield lock
+    sa.event.remove(sa.Pool, "checkout", set_patience)
+
+
+async def test_nothing_runs_without_a_claim_and_an_outcome_waits_for_the_database(
+    locked, client, books
+):
     books.hold()
     first = pay(client)
     await eventually(lambda: books.entries)
-    with closing(sqlite3.connect(books.folder / "bank.db", timeout=30)) as other:
-        other.execute("BEGIN IMMEDIATE")
+    with locked():
         with pytest.raises(Unavailable) as refused:
             await client.invoke("stamp", idempotency_key="s")
         books.release()
@@ -205,38 +230,44 @@ async def test_nothing_runs_without_a_claim_and_an_outcome_waits_for_the_databas
 
 
 @on_both
-async def test_repeat_on_another_replica_outlasts_a_stop_but_not_a_kill(books, database):
-    async with replica(books, database) as staying:
-        for end, key in (("terminate", "stopped"), ("kill", "killed")):
-            async with replica(books, database) as going:
-                books.hold()
-                first = pay(going, key)
-                await eventually(lambda: key in books.entries, 30)  # noqa: B023
-                repeat = pay(staying, key)
-                getattr(going.server.process, end)()
-                if end == "terminate":
-                    await eventually(lambda: "Stopping" in going.server.log, 30)
-                    await asyncio.wait([repeat], timeout=1.5)
-                    books.release()
-                    assert await asyncio.gather(first, repeat) == [RECEIPT] * 2
-                else:
-                    with pytest.raises(Unavailable):
-                        await first
+async def test_repeat_on_another_replica_outlasts_a_stop_but_not_a_kill(serve, books, database):
+    staying = await serve(bank(books), database=database, replica_lease=2)
+    books.hold()
+    async with replica(books, database) as going:
+        first = pay(going, "stopped")
+        await eventually(lambda: books.entries, 30)
+        repeat = pay(staying, "stopped")
+        going.server.process.terminate()
+        await eventually(lambda: "Stopping" in going.server.log, 30)
+        # The repeat looks at least twice a second, and would see a lease that was given up early.
+        await asyncio.wait([repeat], timeout=1)
         books.release()
-        with pytest.raises(ToolOutcomeUnknown) as unknown:
-            await repeat
-        command = "call", "pay", "--idempotency-key", "stopped", "--server", staying.server.address
-        assert json.loads((await asyncio.to_thread(toolwire, *command)).stdout) == RECEIPT
+        assert await asyncio.gather(first, repeat) == [RECEIPT] * 2
+
+    books.hold()
+    async with replica(books, database, lease=0.5) as going:
+        first = pay(going, "killed")
+        await eventually(lambda: "killed" in books.entries, 30)
+        repeat = pay(staying, "killed")
+        going.server.kill()
+        with pytest.raises(Unavailable):
+            await first
+    books.release()
+    with pytest.raises(ToolOutcomeUnknown) as unknown:
+        await repeat
+    command = "call", "pay", "--idempotency-key", "stopped", "--server", staying.server.address
+    assert json.loads((await asyncio.to_thread(toolwire, *command)).stdout) == RECEIPT
     assert (unknown.value.effect, books.entries) == ("UNKNOWN", ["stopped", "killed"])
 
 
-async def test_durable_run_never_pays_twice(books, database):
+async def test_durable_run_never_pays_twice(serve, books, database):
     books.hold()
     async with replica(books, database) as client:
         run_id = (await client.start_run("payer", "Pay.")).run_id
         await eventually(lambda: books.entries, 30)
     books.release()
-    async with replica(books, database) as client, client.watch_run(run_id) as run:
+    client = await serve(bank(books), database=database)
+    async with client.watch_run(run_id) as run:
         assert "ToolOutcomeUnknown" in (await run.result()).text
     assert len(books.entries) == 1
 
