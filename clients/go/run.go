@@ -16,7 +16,7 @@ type Run struct {
 }
 
 // Events yields the run's events in order, once. Leaving the loop early cancels the run,
-// unless it is a stored one.
+// unless it is a durable one.
 // The loop also ends when the call fails, which [Run.Result] then reports.
 func (r *Run) Events() iter.Seq[*toolwirev1.RunEvent] {
 	return func(yield func(*toolwirev1.RunEvent) bool) {

@@ -5,14 +5,14 @@ A runner is a program that takes steps with one client. For each step it reads a
     server           address, and perhaps token, token_file, retries, metadata, connections, ca,
                      cert and key
     call, name       "generic" or "typed" and a tool, "run" and an agent, "list" and what to list,
-                     "stored" and an agent, or one of the further calls below
+                     "durable" and an agent, or one of the further calls below
     input            a tool's arguments as JSON, or what the user says
     token, idempotency_key, metadata, timeout_ms, retries, trace_id      options of this one call
     token_file       give the call a function that reads its token from this file
     cancel           cancel the call when the next line arrives
     leave            at the first tool call or the third item, wait for the next line and leave
     close            close the client when the next line arrives
-    script, conversation_id, request_id      for "stored": pairs of a verb and a text
+    script, conversation_id, request_id      for "durable": pairs of a verb and a text
 
 A script's verbs act on the run that it last started, which is lent a tool named `lent`:
 

@@ -1,8 +1,8 @@
 """The part of the table that is about retries, effects and tokens that change."""
 
 from tests.conformance.cases import ANSWER, ASK, UP_TO_THE_CALL, Case, call, run
-from tests.conformance.stored_cases import PAUSE as START_PAUSE
-from tests.conformance.stored_cases import stored
+from tests.conformance.durable_cases import PAUSE as START_PAUSE
+from tests.conformance.durable_cases import durable
 from tests.conformance.typed_cases import PAUSE, SAID, named
 
 LOST = {"code": "Unavailable", "effect": "UNKNOWN"}
@@ -141,15 +141,15 @@ def retry_cases():
         ),
         case("live run, lost reply", run(ASK, retries=20), LOST, meanwhile="lose_run"),
         case("live run, rate limit", run(ASK, retries=20), SAID, "rate limited", meanwhile="crowd"),
-        started_once("start, lost reply", stored(f"start {marked}", "watch", retries=20)),
+        started_once("start, lost reply", durable(f"start {marked}", "watch", retries=20)),
         started_once("typed start, lost reply", typed_watch(marked, retries=20)),
         case(
             "read, server is not up yet",
-            stored("get", retries=20),
+            durable("get", retries=20),
             {"code": "RunNotFound"},
             meanwhile="come_up_late",
         ),
-        *watch_cases("watch", stored(START_PAUSE, "watch"), stored("watch")),
+        *watch_cases("watch", durable(START_PAUSE, "watch"), durable("watch")),
         *watch_cases("typed watch", typed_watch(PAUSE), typed_watch()),
     ]
     return named("retries", cases)

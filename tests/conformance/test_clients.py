@@ -12,9 +12,9 @@ from itertools import groupby
 import pytest
 
 from tests.conformance.cases import CASES
+from tests.conformance.durable_cases import SILENCE, durable_cases
 from tests.conformance.interference import Interference
 from tests.conformance.retry_cases import retry_cases
-from tests.conformance.stored_cases import SILENCE, stored_cases
 from tests.conformance.typed_cases import typed_cases
 from tests.support import eventually
 from tests.support.collector import Collector
@@ -32,7 +32,7 @@ CLIENTS = {
 PAIRS = [
     pytest.param(client, case, id=f"{client}-{case.name}", marks=marks)
     for client, marks in CLIENTS.items()
-    for case in (*CASES, *stored_cases(), *typed_cases(), *retry_cases())
+    for case in (*CASES, *durable_cases(), *typed_cases(), *retry_cases())
     if client in (case.clients or CLIENTS)
     # A blocking Python call cannot be cancelled from outside.
     if not (client == "python" and case.step.get("cancel"))

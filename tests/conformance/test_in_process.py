@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.conformance.cases import CASES, key_of
-from tests.conformance.stored_cases import stored_cases
+from tests.conformance.durable_cases import durable_cases
 from tests.conformance.test_clients import Seen, require_answer
 from tests.conformance.typed_cases import typed_cases
 from tests.support import eventually
@@ -20,10 +20,10 @@ from toolwire_client import ToolwireError
 
 # The cases that are left out are about a connection: its loss, its TLS, or its own options.
 SERVERS = ("plain", "crowded", "rate limited", "tls", "bookshop")
-STORING = ("stored", "typed watch", "bookshop")
+DURABLE = ("durable", "typed watch", "bookshop")
 IN_PROCESS = [
     case
-    for case in (*CASES, *stored_cases(), *typed_cases())
+    for case in (*CASES, *durable_cases(), *typed_cases())
     if case.server in SERVERS and case.meanwhile not in ("drop", "outage")
 ]
 
@@ -64,10 +64,10 @@ def client(case, project, monkeypatch, tmp_path):
     if case.server == "rate limited":
         monkeypatch.setenv("TOOLWIRE_RATE_LIMIT", "2")
     monkeypatch.setenv("TOOLWIRE_SHUTDOWN_GRACE", "0")  # Some cases leave a tool waiting.
-    stores = case.server in ("plain", "bookshop") and case.step["call"] in STORING
+    is_durable = case.server in ("plain", "bookshop") and case.step["call"] in DURABLE
     apps = {"crowded": project.hosted.crowded, "bookshop": project.bookshop.app}
     app = apps.get(case.server, project.hosted.app)
-    return TestClient(app, database=f"sqlite:///{tmp_path}/runs.db" if stores else "")
+    return TestClient(app, database=f"sqlite:///{tmp_path}/runs.db" if is_durable else "")
 
 
 class SeenInProcess(Seen):

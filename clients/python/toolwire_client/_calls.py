@@ -204,7 +204,7 @@ class Calls(ABC):
             include_inner_events=include_inner_events,
             **_attached(context, files),
         )
-        return await self._stored(request, options)
+        return await self._ask_for_run(request, options)
 
     @asynccontextmanager
     async def watch_run(
@@ -223,7 +223,7 @@ class Calls(ABC):
             yield AsyncRun(events, ending)
 
     async def get_run(self, run_id: str, **options: Unpack[CallOptions]) -> v1.Run:
-        return await self._stored(v1.GetRunRequest(run_id=run_id), options)
+        return await self._ask_for_run(v1.GetRunRequest(run_id=run_id), options)
 
     def list_runs(
         self,
@@ -247,7 +247,7 @@ class Calls(ABC):
 
     async def cancel_run(self, run_id: str, **options: Unpack[CallOptions]) -> v1.Run:
         """Ends a durable run, and returns it as it ended."""
-        return await self._stored(v1.CancelRunRequest(run_id=run_id), options)
+        return await self._ask_for_run(v1.CancelRunRequest(run_id=run_id), options)
 
     async def approve_call(
         self, run_id: str, call_id: str, **options: Unpack[CallOptions]
@@ -293,7 +293,7 @@ class Calls(ABC):
         """Deletes a conversation and its runs."""
         await self._ask(v1.DeleteConversationRequest(conversation_id=conversation_id), options)
 
-    async def _stored(self, request: Message, options: CallOptions) -> v1.Run:
+    async def _ask_for_run(self, request: Message, options: CallOptions) -> v1.Run:
         run: v1.Run = await self._ask(request, options)
         return run
 
@@ -301,7 +301,7 @@ class Calls(ABC):
         self, run_id: str, call_id: str, options: CallOptions, **answer: Any
     ) -> v1.Run:
         request = v1.ResolveToolCallRequest(run_id=run_id, call_id=call_id, **answer)
-        return await self._stored(request, options)
+        return await self._ask_for_run(request, options)
 
     async def _list(self, request: Any, field: str, options: CallOptions) -> AsyncIterator[Any]:
         while True:

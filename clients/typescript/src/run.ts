@@ -5,7 +5,7 @@ type Source = () => AsyncIterable<v1.RunEvent>;
 
 /**
  * A run's events, which can be read once. Leaving a `for await` loop early cancels the run,
- * unless it is a stored one. A failed run ends with a `runFailed` event; only `result` throws
+ * unless it is a durable one. A failed run ends with a `runFailed` event; only `result` throws
  * for it.
  */
 export class Run implements AsyncIterable<v1.RunEvent> {

@@ -151,7 +151,7 @@ public class Main {
       case "typed run" -> new Typed(client, step, events).run();
       case "typed watch" -> new Typed(client, step, events).watch();
       case "bookshop" -> new Bookshop(client, step).errand();
-      case "stored" -> new Stored(client, step, events).follow();
+      case "durable" -> new Durable(client, step, events).follow();
       case "list" ->
           Map.of(
               "names",

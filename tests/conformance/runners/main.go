@@ -156,7 +156,7 @@ func (s *step) take(ctx context.Context, client *toolwire.Client) (any, error) {
 		return s.typedWatch(ctx, agents, opts)
 	case "bookshop":
 		return s.errand(ctx, client)
-	case "stored":
+	case "durable":
 		return s.follow(ctx, client, opts)
 	case "run":
 		return s.read(client.Run(ctx, &toolwirev1.RunAgentRequest{Agent: s.Name, Input: s.Input}, opts...))

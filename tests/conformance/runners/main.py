@@ -8,18 +8,18 @@ from pathlib import Path
 
 import grpc
 from conformance.v1 import tools_pb2, tools_pb2_grpc
+from durable import Script
 from either import done, read_line
 from errands import errand
 from google.protobuf import json_format
 from opentelemetry import trace
-from stored import Script
 from typed import Typed
 
 from toolwire_client import AsyncClient, Client, ToolwireError
 
 # The kinds of step that one coroutine takes, with either client.
 WITH_EITHER = {
-    "stored": lambda *given: Script(*given).follow(),
+    "durable": lambda *given: Script(*given).follow(),
     "stream": lambda *given: Typed(*given).stream_tool(),
     "typed stream": lambda *given: Typed(*given).stream(),
     "file": lambda *given: Typed(*given).mirror(),

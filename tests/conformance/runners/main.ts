@@ -11,8 +11,8 @@ import { parse, parseNumberAndBigInt, stringify } from "lossless-json";
 import { type CallOptions, Client, type Run, ToolwireError } from "toolwire-client";
 
 import { type Errand, errand } from "./bookshop.js";
+import { follow, note, type Script } from "./durable.js";
 import { ToolService } from "./gen/conformance/v1/tools_pb.js";
-import { follow, note, type Script } from "./stored.js";
 import { Typed } from "./typed.js";
 
 /** What both a connection and a call can be given. */
@@ -95,7 +95,7 @@ async function take(client: Client, step: Step, events: string[]): Promise<unkno
       return typed.watch();
     case "bookshop":
       return errand(client, step);
-    case "stored":
+    case "durable":
       return follow(client, step, options, events);
     case "run":
       return read(client.run({ agent: step.name, input: step.input }, options), step, events);

@@ -8,7 +8,7 @@ import type { CallOptions, Client } from "toolwire-client";
 
 import { AgentService } from "./gen/conformance/v1/agents_pb.js";
 import { ToolService, WatchRowsRequestSchema } from "./gen/conformance/v1/tools_pb.js";
-import { note } from "./stored.js";
+import { note } from "./durable.js";
 
 interface Step {
   name: string;

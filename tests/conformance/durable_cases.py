@@ -17,32 +17,32 @@ from tests.conformance.cases import (
 from toolwire_client import v1
 
 
-def stored(*script, **options):
+def durable(*script, **options):
     """Each line of the script is a verb, and perhaps a space and a text."""
     lines = [line.partition(" ")[::2] for line in script]
-    step = {"call": "stored", "name": "obedient", "script": lines, "conversation_id": "MARKER"}
+    step = {"call": "durable", "name": "obedient", "script": lines, "conversation_id": "MARKER"}
     return step | options
 
 
 PAUSE = 'start pause {"marker": "MARKER"}'
 SILENCE = Case(
-    "stored: connection goes silent",
-    stored(PAUSE, "watch"),
+    "durable: connection goes silent",
+    durable(PAUSE, "watch"),
     {"text": "It says at last"},
     events=(*UP_TO_THE_CALL, "tool_call_progress", "tool_call_completed", *ANSWER),
     meanwhile="silence",
 )
 
 
-def stored_cases():
+def durable_cases():
     def resolved(tool, *answers):
-        return stored(f"start {tool} {{}}", "watch tool_call_waiting", *answers, "watch")
+        return durable(f"start {tool} {{}}", "watch tool_call_waiting", *answers, "watch")
 
     def after_a_wait(outcome):
         return (*UP_TO_THE_CALL, "tool_call_waiting", "tool_call_resolved", outcome, *ANSWER)
 
     def paused(**options):
-        return stored(PAUSE, "watch", **options)
+        return durable(PAUSE, "watch", **options)
 
     ask, said = f"start {ASK}", {"text": "It says 東京"}
     other = 'successor {"text": "ab", "number": 1}'
@@ -51,15 +51,18 @@ def stored_cases():
     cases = [
         Case(
             "start and watch",
-            stored(ask, "watch", "get"),
+            durable(ask, "watch", "get"),
             said | {"state": v1.RunState.RUN_STATE_COMPLETED},
             events=whole,
         ),
         Case(
-            "watch after a sequence", stored(ask, "watch turn_started", "watch"), said, events=whole
+            "watch after a sequence",
+            durable(ask, "watch turn_started", "watch"),
+            said,
+            events=whole,
         ),
         Case(
-            "watch after the end", stored(ask, "watch run_completed", "watch"), said, events=whole
+            "watch after the end", durable(ask, "watch run_completed", "watch"), said, events=whole
         ),
         Case(
             "connection drops",
@@ -70,15 +73,15 @@ def stored_cases():
         ),
         Case(
             "several connections",
-            stored(ask, "watch", "get", "get", retries=1),
+            durable(ask, "watch", "get", "get", retries=1),
             said,
             meanwhile="spread",
         ),
-        Case("fails", stored("start break", "watch"), {"code": "ModelFailed"}),
-        Case("trace", stored(ask, "watch", trace_id="MARKER"), said, check="traced"),
+        Case("fails", durable("start break", "watch"), {"code": "ModelFailed"}),
+        Case("trace", durable(ask, "watch", trace_id="MARKER"), said, check="traced"),
         Case(
             "waiting",
-            stored("start guarded {}", "watch tool_call_waiting", "get"),
+            durable("start guarded {}", "watch tool_call_waiting", "get"),
             {"state": v1.RunState.RUN_STATE_WAITING},
         ),
         Case(
@@ -112,7 +115,7 @@ def stored_cases():
         ),
         Case(
             "cancel",
-            stored(f"start {WAIT}", "watch tool_call_started", "cancel"),
+            durable(f"start {WAIT}", "watch tool_call_started", "cancel"),
             {"state": v1.RunState.RUN_STATE_CANCELLED},
             check="ended",
         ),
@@ -124,43 +127,43 @@ def stored_cases():
         ),
         Case(
             "conversation, and every page of its runs",
-            stored(*two_runs, "conversation", "list"),
+            durable(*two_runs, "conversation", "list"),
             {"runs": 2, "messages": 8, "inputs": [other, ASK]},
         ),
         Case(
             "deleted conversation",
-            stored(ask, "watch", "delete", "conversation", "list"),
+            durable(ask, "watch", "delete", "conversation", "list"),
             {"messages": 0, "inputs": []},
         ),
-        Case("busy conversation", stored("start guarded {}", ask), {"code": "Conflict"}),
-        Case("repeated request", stored(ask, "watch", ask, request_id="MARKER"), {"runs": 1}),
+        Case("busy conversation", durable("start guarded {}", ask), {"code": "Conflict"}),
+        Case("repeated request", durable(ask, "watch", ask, request_id="MARKER"), {"runs": 1}),
         Case(
             "request id used again",
-            stored(*two_runs, request_id="MARKER"),
+            durable(*two_runs, request_id="MARKER"),
             {"code": "Conflict", "reason": "REQUEST_ID_REUSED"},
         ),
-        Case("get of an unknown run", stored("get"), {"code": "RunNotFound"}),
-        Case("list with no database", stored("list"), {"code": "DatabaseRequired"}, "crowded"),
+        Case("get of an unknown run", durable("get"), {"code": "RunNotFound"}),
+        Case("list with no database", durable("list"), {"code": "DatabaseRequired"}, "crowded"),
         # These watches have no deadline, so one that tried again would never end.
-        Case("watch of an unknown run", stored("watch"), {"code": "RunNotFound"}),
-        Case("no database", stored("watch"), {"code": "DatabaseRequired"}, "tls"),
+        Case("watch of an unknown run", durable("watch"), {"code": "RunNotFound"}),
+        Case("no database", durable("watch"), {"code": "DatabaseRequired"}, "tls"),
         Case(
-            "wrong token", stored("watch", token=key_of("eve")), {"code": "Unauthenticated"}, "tls"
+            "wrong token", durable("watch", token=key_of("eve")), {"code": "Unauthenticated"}, "tls"
         ),
         # Only a caller who is let in learns that the server has no database.
         with_metadata(
             "metadata joins the connection's",
-            stored("watch", metadata=REQUEST_ID),
+            durable("watch", metadata=REQUEST_ID),
             {"code": "DatabaseRequired"},
         ),
         with_metadata(
             "token wins over the connection's metadata",
-            stored("watch", token=key_of("eve")),
+            durable("watch", token=key_of("eve")),
             {"code": "Unauthenticated"},
         ),
         Case(
             "watch waits out a rate limit",
-            stored("watch"),
+            durable("watch"),
             {"code": "DatabaseRequired"},
             "rate limited",
             meanwhile="crowd",
@@ -168,20 +171,20 @@ def stored_cases():
         Case("deadline", paused(timeout_ms=500), {"code": "DeadlineExceeded"}),
         Case(
             "deadline between tries",
-            stored("watch", timeout_ms=300),
+            durable("watch", timeout_ms=300),
             {"code": "DeadlineExceeded"},
             "stopped",
         ),
         Case(
             "cancellation ends only the watch",
-            stored(f"start {WAIT}", "watch", cancel=True),
+            durable(f"start {WAIT}", "watch", cancel=True),
             {"code": "Cancelled"},
             check="waiting",
             meanwhile="stop",
         ),
         Case(
             "cancellation between tries",
-            stored("watch", cancel=True),
+            durable("watch", cancel=True),
             {"code": "Cancelled"},
             "stopped",
             meanwhile="stop_soon",
@@ -189,12 +192,12 @@ def stored_cases():
         Case("client closed", paused(close=True), {"code": "Cancelled"}, meanwhile="stop_watch"),
         Case(
             "client closed between tries",
-            stored("watch", close=True),
+            durable("watch", close=True),
             {"code": "Cancelled"},
             "stopped",
             meanwhile="stop_soon",
         ),
     ]
     for case in cases:
-        case.name = f"stored: {case.name}"
+        case.name = f"durable: {case.name}"
     return cases

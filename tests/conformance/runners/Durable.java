@@ -11,7 +11,7 @@ import toolwire.v1.Run;
 import toolwire.v1.StartRunRequest;
 
 /** Follows a script of calls on durable runs. */
-class Stored {
+class Durable {
   final ToolwireClient client;
   final Main.Step step;
   final List<String> events;
@@ -21,7 +21,7 @@ class Stored {
   String callId = "";
   long position;
 
-  Stored(ToolwireClient client, Main.Step step, List<String> events) {
+  Durable(ToolwireClient client, Main.Step step, List<String> events) {
     this.client = client;
     this.step = step;
     this.events = events;
