@@ -3,8 +3,9 @@
 import asyncio
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
+from unittest.mock import patch
 
-import grpc
+from grpc.aio import insecure_channel
 
 from toolwire_client import AsyncClient
 
@@ -23,6 +24,11 @@ def is_alive(pid):
         return False
 
 
+def _unshared_channel(address, options):
+    # Channels to one address would otherwise share a connection.
+    return insecure_channel(address, (*options, ("grpc.use_local_subchannel_pool", 1)))
+
+
 @asynccontextmanager
 async def client_for_each(address, count, **options):
     """Clients by process id. The app has a tool `pid` that returns it."""
@@ -30,10 +36,8 @@ async def client_for_each(address, count, **options):
         clients = {}
         async with asyncio.timeout(60):
             while len(clients) < count:
-                client = await stack.enter_async_context(AsyncClient(address, **options))
-                await client.channel.close()
-                # Channels to one address would otherwise share a connection.
-                own = [("grpc.use_local_subchannel_pool", 1)]
-                client.channel = grpc.aio.insecure_channel(address, own)
+                with patch("grpc.aio.insecure_channel", _unshared_channel):
+                    client = AsyncClient(address, **options)
+                await stack.enter_async_context(client)
                 clients.setdefault((await client.invoke("pid"))["result"], client)
         yield clients
