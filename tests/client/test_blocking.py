@@ -9,16 +9,15 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import grpc
 import pytest
 
 from tests.support import ROOT, eventually, kinds
 from tests.support.processes import serving
 from toolwire import Agent, App, tool
 from toolwire.testing import ScriptedModel, ToolCall
-from toolwire_client import AsyncClient, Client, v1
+from toolwire_client import AsyncClient, Client
 
-CALLS = [name for name in dir(AsyncClient) if not name.startswith("_")]
+CALLS = [name for name, _ in inspect.getmembers(AsyncClient, callable) if not name.startswith("_")]
 
 
 @pytest.fixture(scope="module")
@@ -92,19 +91,6 @@ def test_run_outlives_the_event_loop_that_it_was_first_read_in(client):
     with client.run(client.list_agents()[0].name, "Hello.") as run:
         assert asyncio.run(first(run)).HasField("run_started")
         assert kinds(run)[-1] == "run_completed"
-
-
-def test_interceptor_on_the_channel_sees_messages(client):
-    seen = []
-
-    class Spy(grpc.UnaryUnaryClientInterceptor):
-        def intercept_unary_unary(self, continuation, details, request):
-            seen.append((details.method, request))
-            return continuation(details, request)
-
-    client.channel = grpc.intercept_channel(client.channel, Spy())
-    client.get_tool("calculator")
-    assert seen == [("/toolwire.v1.ToolService/GetTool", v1.GetToolRequest(name="calculator"))]
 
 
 async def test_ctrl_c_interrupts_a_read_and_cancels_the_run(serve):

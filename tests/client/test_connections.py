@@ -2,7 +2,6 @@
 
 import asyncio
 
-import grpc
 import pytest
 
 from tests.conformance.relay import relaying
@@ -43,19 +42,12 @@ async def test_one_servers_word_does_not_make_a_call_to_another_safe_to_repeat(r
             await client.invoke("who")
 
 
-async def test_interceptor_misses_no_call(relay):
-    seen = []
-
-    class Spy(grpc.UnaryUnaryClientInterceptor):
-        def intercept_unary_unary(self, continuation, details, request):
-            seen.append(request.name)
-            return continuation(details, request)
-
-    with Client(relay.address, connections=2) as client:
-        client.channel = grpc.intercept_channel(client.channel, Spy())
-        for _ in range(2):
-            await asyncio.to_thread(client.invoke, "who")
-    assert seen == ["who", "who"]
+async def test_channel_cannot_be_replaced(relay):
+    async with AsyncClient(relay.address) as awaited:
+        with Client(relay.address) as blocking:
+            for client in (awaited, blocking):
+                with pytest.raises(AttributeError, match="no setter"):
+                    client.channel = client.channel
 
 
 async def test_closing_closes_every_connection(relay):

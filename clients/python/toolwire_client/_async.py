@@ -20,7 +20,7 @@ class _Connection(Calls):
     def __init__(
         self, channel: grpc.aio.Channel, defaults: CallOptions, closing: asyncio.Event
     ) -> None:
-        self.channel = channel
+        self._channel = channel
         self._defaults = defaults
         self._closing = closing
 
@@ -30,14 +30,14 @@ class _Connection(Calls):
 
     async def _send(self, method: Method, request: Message, options: CallOptions) -> Any:
         try:
-            return await method.start(self.channel.unary_unary, request, options)
+            return await method.start(self._channel.unary_unary, request, options)
         except grpc.RpcError as error:
             raise from_rpc_error(error) from None
 
     async def _receive(
         self, method: Method, request: Message, options: CallOptions
     ) -> AsyncGenerator[Any, None]:
-        call = method.start(self.channel.unary_stream, request, options)
+        call = method.start(self._channel.unary_stream, request, options)
         try:
             async for response in call:
                 yield response
@@ -63,6 +63,11 @@ class AsyncClient(_Connection):
         self._connections = [_Connection(each, defaults, self._closing) for each in channels]
         self._turns = itertools.cycle(self._connections)
 
+    @property
+    def channel(self) -> grpc.aio.Channel:
+        """The first connection, for other gRPC services of the server, such as health."""
+        return self._channel
+
     async def __aenter__(self) -> Self:
         return self
 
@@ -70,23 +75,18 @@ class AsyncClient(_Connection):
         await self.close()
 
     async def close(self) -> None:
-        everything = [self, *self._connections]
-        for each in everything:
+        for each in (self, *self._connections):
             each._closed = True
         self._closing.set()
-        for channel in dict.fromkeys(each.channel for each in everything):
-            await channel.close()
+        for each in self._connections:
+            await each._channel.close()
 
     def _next_connection(self) -> Calls:
-        is_spread = len(self._connections) > 1 and self.channel is self._connections[0].channel
-        return next(self._turns) if is_spread else self
+        return next(self._turns) if len(self._connections) > 1 else self
 
 
 class AsyncCalls(Calls):
-    """The calls of `AsyncClient`, over anything that carries bytes.
-
-    `AsyncClient` leaves the encoding to gRPC, so that a channel's interceptors see messages.
-    """
+    """The calls of `AsyncClient`, over anything that carries bytes."""
 
     @abstractmethod
     async def _unary(self, path: str, request: bytes, options: CallOptions) -> bytes:

@@ -10,7 +10,6 @@ import sys
 import threading
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager
-from functools import partial
 from types import GenericAlias
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack, cast
 
@@ -30,7 +29,7 @@ U = TypeVar("U")
 
 class _Connection(Calls):
     def __init__(
-        self, channel: Callable[[], grpc.Channel], defaults: CallOptions, closing: threading.Event
+        self, channel: grpc.Channel, defaults: CallOptions, closing: threading.Event
     ) -> None:
         self.channel = channel
         self._defaults = defaults
@@ -38,14 +37,14 @@ class _Connection(Calls):
 
     async def _send(self, method: Method, request: Message, options: CallOptions) -> Any:
         try:
-            return method.start(self.channel().unary_unary, request, options)
+            return method.start(self.channel.unary_unary, request, options)
         except grpc.RpcError as error:
             raise from_rpc_error(error) from None
 
     async def _receive(
         self, method: Method, request: Message, options: CallOptions
     ) -> AsyncGenerator[Any, None]:
-        call = method.start(self.channel().unary_stream, request, options)
+        call = method.start(self.channel.unary_stream, request, options)
         try:
             for response in call:
                 yield response
@@ -59,28 +58,20 @@ class _Connection(Calls):
 
 
 class _BlockingCalls(_Connection):
-    def __init__(
-        self, client: "Client", channels: list[grpc.Channel], defaults: CallOptions
-    ) -> None:
-        # The channel is looked up for each call, since its owner may wrap it in interceptors.
-        super().__init__(lambda: client.channel, defaults, threading.Event())
-        self._channels = channels
-        self._connections = [
-            _Connection(partial(channels.__getitem__, index), defaults, self._closing)
-            for index in range(len(channels))
-        ]
+    def __init__(self, channels: list[grpc.Channel], defaults: CallOptions) -> None:
+        super().__init__(channels[0], defaults, threading.Event())
+        self._connections = [_Connection(each, defaults, self._closing) for each in channels]
         self._turns = itertools.cycle(self._connections)
 
     def close(self) -> None:
         for each in (self, *self._connections):
             each._closed = True
         self._closing.set()
-        for channel in dict.fromkeys([self.channel(), *self._channels]):
-            channel.close()
+        for each in self._connections:
+            each.channel.close()
 
     def _next_connection(self) -> Calls:
-        is_spread = len(self._channels) > 1 and self.channel() is self._channels[0]
-        return next(self._turns) if is_spread else self
+        return next(self._turns) if len(self._connections) > 1 else self
 
 
 def _finish(coroutine: Coroutine[Any, Any, T]) -> T:
@@ -189,9 +180,8 @@ class Client:
     """A connection to a server, safe to share between threads.
 
     `tls` is True for the system's roots, or gRPC credentials. Calls take `connections` in turn, and
-    so reach several of a server's workers. `channel` is the first of them, and one that is put in
-    its place takes every call. The other keywords are defaults for every call. Each call passes on
-    the current trace context.
+    so reach several of a server's workers. The other keywords are defaults for every call. Each
+    call passes on the current trace context.
     """
 
     def __init__(
@@ -203,8 +193,12 @@ class Client:
         **defaults: Unpack[CallOptions],
     ) -> None:
         channels = _shared.open_channels(grpc, address, tls, connections)
-        self.channel: grpc.Channel = channels[0]
-        self._calls = _BlockingCalls(self, channels, defaults)
+        self._calls = _BlockingCalls(channels, defaults)
+
+    @property
+    def channel(self) -> grpc.Channel:
+        """The first connection, for other gRPC services of the server, such as health."""
+        return self._calls.channel
 
     def __enter__(self) -> Self:
         return self
