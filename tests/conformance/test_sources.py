@@ -33,7 +33,7 @@ def test_generator_without_go_does_python_and_says_what_it_left(tmp_path):
         shutil.copytree(ROOT / part, tmp_path / part)
     package = tmp_path / "clients/python/toolwire_client"
     package.mkdir(parents=True)
-    (tmp_path / "service/toolwire/contract").mkdir(parents=True)
+    (tmp_path / "service/toolwire/contract/proto").mkdir(parents=True)
     command = [sys.executable, tmp_path / "scripts/generate.py"]
     result = subprocess.run(command, env={"PATH": ""}, capture_output=True, text=True, check=True)
     assert "Go is not on PATH" in result.stderr
