@@ -31,7 +31,7 @@ ON_BOTH_TRANSPORTS = (
     "tests/access/test_rotation.py::test_certificate",
     "tests/access/test_rotation.py::test_client_ca",
     "tests/access/test_rotation.py::test_key_and_certificate",
-    "tests/conformance/test_clients.py::test_client_conforms",
+    "tests/conformance/test_table_",
     "tests/fronts/grpc/test_",
 )
 # But for these cases, which take long and test a client's own waiting.

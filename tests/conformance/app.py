@@ -1,4 +1,4 @@
-"""The apps that the conformance cases call."""
+"""The apps that the conformance cases call. Each tool has types of its own."""
 
 import asyncio
 import itertools
@@ -213,6 +213,7 @@ app = App(
     tools=tools,
     agents=[Agent("obedient", "Obey.", model, agents_tools)],
     contract="toolwire.lock.json",
+    shared_types=False,
 )
 app.provide(transaction)
 
@@ -260,13 +261,14 @@ def unless_revoked(metadata, peer):
     return None if metadata.get("authorization") in REVOKED else Principal(subject="ada")
 
 
-# It has all that `app` has, so its stubs serve for both. It cannot start without a database.
+# It has all that `app` has, so its SDK serves for both. It cannot start without a database.
 till = App(
     "conformance",
     tools=[*tools, pay, send, runs, revoke],
     agents=[Agent("obedient", "Obey.", model, [*agents_tools, store])],
     authenticator=unless_revoked,
     contract="till.lock.json",
+    shared_types=False,
 )
 till.provide(transaction)
 

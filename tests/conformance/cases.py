@@ -1,4 +1,4 @@
-"""What every client must do. projects.py describes the steps."""
+"""What every client must do. builds.py describes the steps."""
 
 import json
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ class Case:
     """`expect` lists values of the output, or with a `code`, of the error.
 
     `server` names a way to connect, from conftest.py. `check` names a further look at what the
-    server saw, from test_clients.py. `meanwhile` names what is done to the call, from
+    server saw, from checks.py. `meanwhile` names what is done to the call, from
     interference.py. `clients` names those that can take the step, if not all can.
     """
 

@@ -1,11 +1,14 @@
 import socket
 from contextlib import ExitStack
+from functools import cache
 
 import pytest
 from cryptography.hazmat.primitives import serialization
 
+from tests.conformance.builds import Builds
 from tests.conformance.cases import key_of
 from tests.conformance.projects import Workspace
+from tests.conformance.table import Runners
 from tests.support.collector import collecting
 from tests.support.processes import serving
 from tests.support.tls import certificates
@@ -23,6 +26,20 @@ def workspace(tmp_path_factory):
     return Workspace(tmp_path_factory.mktemp("clients"))
 
 
+@pytest.fixture(scope="session")
+def builds(tmp_path_factory, worker_id):
+    own = tmp_path_factory.getbasetemp()
+    # Each process of a parallel run has its folder inside that of the run.
+    return Builds((own if worker_id == "master" else own.parent) / "builds")
+
+
+@pytest.fixture(scope="module")
+def runners(builds, servers, collector):
+    runners = Runners(builds, servers, collector)
+    yield runners
+    runners.stop()
+
+
 @pytest.fixture(scope="module")
 def collector():
     with collecting() as collector:
@@ -30,46 +47,57 @@ def collector():
 
 
 @pytest.fixture(scope="module")
-def servers(workspace, collector, tmp_path_factory, transport):
-    """The ways to connect that a case can name."""
+def servers(builds, collector, tmp_path_factory, transport):
+    """Call it for a way to connect that a case can name. A server starts when it is first named."""
+    folder = tmp_path_factory.mktemp("servers")
     pem, stranger = (certificates(tmp_path_factory.mktemp("pem")) for _ in range(2))
     pem.client_key.write_bytes(as_pkcs8(pem.client_key.read_bytes()))
-    keys = workspace.folder / "keys.toml"
+    keys = folder / "keys.toml"
     keys.write_text("".join(f'keys.{name}.key = "{key_of(name)}"\n' for name in ("ada", "bob")))
     tls = {"TOOLWIRE_TLS_CERT": pem.server_cert, "TOOLWIRE_TLS_KEY": pem.server_key}
-    database = f"sqlite:///{workspace.folder}/runs.db"
+    trusting, ada = {"ca": str(pem.ca)}, {"token": key_of("ada")}
+    identity = {"cert": str(pem.client_cert), "key": str(pem.client_key)}
+    metadata = {"Authorization": f"Bearer {key_of('ada')}", "Idempotency-Key": "k-0"}
+
+    def database(name):
+        return {"TOOLWIRE_DATABASE": f"sqlite:///{folder}/{name}.db"}
+
+    apps = {
+        "plain": (
+            "app.py:app",
+            database("runs") | collector.env | {"OTEL_BSP_SCHEDULE_DELAY": "20"},
+        ),
+        "rate limited": ("app.py:app", {"TOOLWIRE_RATE_LIMIT": "2"}),
+        "crowded": ("app.py:crowded", {}),
+        "bookshop": ("bookshop.py:app", database("shop")),
+        "till": ("app.py:till", database("till")),
+        "keyed": ("app.py:app", tls | {"TOOLWIRE_API_KEYS_FILE": keys}),
+        "mutual": ("app.py:app", tls | {"TOOLWIRE_TLS_CLIENT_CA": pem.ca}),
+    }
+    # Any other name is that of a server, to which a client connects with no options.
+    with_options = {
+        "till, with retries": ("till", {"retries": 20}),
+        "tls": ("keyed", trusting | ada),
+        "tls, token in metadata": ("keyed", trusting | {"metadata": metadata}),
+        "tls, other authority": ("keyed", {"ca": str(stranger.ca)} | ada),
+        "mutual tls": ("mutual", trusting | identity),
+        "mutual tls, anonymous": ("mutual", trusting),
+    }
 
     with ExitStack() as stack:
 
-        def serve(attribute="app", file=workspace.app, **env):
-            server = stack.enter_context(serving(f"{file}:{attribute}", env=env))
-            return {"address": server.address}
+        @cache
+        def address_of(server):
+            if server == "stopped":
+                # Bound and not listening: it refuses connections, and nothing can take the port.
+                closed = stack.enter_context(socket.socket())
+                closed.bind(("127.0.0.1", 0))
+                return f"127.0.0.1:{closed.getsockname()[1]}"
+            app, env = apps[server]
+            return stack.enter_context(serving(builds.apps() / app, env=env)).address
 
-        # Bound and not listening: it refuses connections, and nothing else can take the port.
-        closed = stack.enter_context(socket.socket())
-        closed.bind(("127.0.0.1", 0))
-        keyed = serve(**tls, TOOLWIRE_API_KEYS_FILE=keys) | {"token": key_of("ada")}
-        mutual = serve(**tls, TOOLWIRE_TLS_CLIENT_CA=pem.ca) | {"ca": str(pem.ca)}
-        till = serve("till", TOOLWIRE_DATABASE=f"sqlite:///{workspace.folder}/till.db")
-        yield {
-            "plain": serve(
-                **collector.env, OTEL_BSP_SCHEDULE_DELAY="20", TOOLWIRE_DATABASE=database
-            ),
-            "rate limited": serve(TOOLWIRE_RATE_LIMIT="2"),
-            "crowded": serve("crowded"),
-            "bookshop": serve(
-                file=workspace.bookshop, TOOLWIRE_DATABASE=f"sqlite:///{workspace.folder}/shop.db"
-            ),
-            "till": till,
-            "till, with retries": till | {"retries": 20},
-            "stopped": {"address": f"127.0.0.1:{closed.getsockname()[1]}"},
-            "tls": keyed | {"ca": str(pem.ca)},
-            "tls, token in metadata": {
-                "address": keyed["address"],
-                "ca": str(pem.ca),
-                "metadata": {"Authorization": f"Bearer {key_of('ada')}", "Idempotency-Key": "k-0"},
-            },
-            "tls, other authority": keyed | {"ca": str(stranger.ca)},
-            "mutual tls": mutual | {"cert": str(pem.client_cert), "key": str(pem.client_key)},
-            "mutual tls, anonymous": mutual,
-        }
+        def way_to_connect(name):
+            server, options = with_options.get(name, (name, {}))
+            return {"address": address_of(server)} | options
+
+        yield way_to_connect

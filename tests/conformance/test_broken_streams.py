@@ -9,7 +9,7 @@ pytestmark = [pytest.mark.toolchain, pytest.mark.timeout(600)]
 PROGRAM = """
 import { once } from "node:events";
 import { constants, createServer } from "node:http2";
-import { Client } from "./dist/index.js";
+import { Client } from "conformance-sdk/toolwire";
 
 const server = createServer().on("stream", (stream) => {
   stream.on("error", () => {}).resume();
@@ -27,7 +27,7 @@ LEAVING = """
 import { once } from "node:events";
 import { createServer } from "node:http2";
 import { setImmediate as turn, setTimeout as sleep } from "node:timers/promises";
-import { Client } from "./dist/index.js";
+import { Client } from "conformance-sdk/toolwire";
 
 let session;
 const server = createServer().on("stream", (stream) => {
@@ -52,11 +52,10 @@ process.exit();
 """
 
 
-def node(workspace, program):
-    workspace.build("typescript")
+def node(builds, program):
     return subprocess.run(
         ["node", "--input-type=module", "--eval", program],
-        cwd=workspace.clone / "clients/typescript",
+        cwd=builds.project("typescript"),
         capture_output=True,
         text=True,
         timeout=60,
@@ -75,12 +74,12 @@ def node(workspace, program):
     ],
     ids=["reset", "no status", "half a message"],
 )
-def test_stream_that_breaks_off_is_unavailable(workspace, answer, expected):
-    result = node(workspace, PROGRAM.replace("ANSWER", answer))
+def test_stream_that_breaks_off_is_unavailable(builds, answer, expected):
+    result = node(builds, PROGRAM.replace("ANSWER", answer))
     assert result.stdout.startswith(expected), result
 
 
 @pytest.mark.parametrize("action", ["client.close()", "call()"])
-def test_program_outlives_a_server_that_leaves_an_idle_connection(workspace, action):
-    result = node(workspace, LEAVING.replace("NEXT", action))
+def test_program_outlives_a_server_that_leaves_an_idle_connection(builds, action):
+    result = node(builds, LEAVING.replace("NEXT", action))
     assert result.stdout == "Still alive.\n", result.stderr

@@ -26,7 +26,7 @@ async def divide(input: Division) -> Answer:
     quotient, remainder = divmod(input.dividend, input.divisor)
     return Answer(quotient=quotient, remainder=remainder)
 
-app = App("maths", tools=[divide], contract="toolwire.lock.json")
+app = App("maths", tools=[divide], contract="toolwire.lock.json", shared_types=False)
 '''
 BEFORE = APP.format(inputs="dividend: int; divisor: int", outputs="quotient: int; remainder: int")
 AFTER = APP.format(

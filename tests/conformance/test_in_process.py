@@ -9,10 +9,11 @@ from dataclasses import asdict
 from types import SimpleNamespace
 
 import pytest
+import pytest_asyncio
 
 from tests.conformance.cases import CASES, key_of
+from tests.conformance.checks import Seen, require_answer
 from tests.conformance.durable_cases import durable_cases
-from tests.conformance.test_clients import Seen, require_answer
 from tests.conformance.typed_cases import typed_cases
 from tests.support import eventually
 from toolwire.testing import TestClient
@@ -28,16 +29,20 @@ IN_PROCESS = [
 ]
 
 
+def host_of(case):
+    """Cases that agree in this share a client. One that closes it or crowds it has its own."""
+    is_durable = case.server in ("plain", "bookshop") and case.step["call"] in DURABLE
+    return case.server, is_durable, case.name if case.meanwhile in ("stop_watch", "crowd") else ""
+
+
 @pytest.fixture(scope="module")
-def project(workspace):
+def project(builds):
     """The runner and the apps, as modules."""
-    [_, script, _] = workspace.runner("python-test")
     with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(script.parent)
+        patch.syspath_prepend(builds.project("python"))
         runner = importlib.import_module("main")
-    return SimpleNamespace(
-        runner=runner, hosted=load(workspace.app), bookshop=load(workspace.bookshop)
-    )
+    hosted, bookshop = (load(builds.apps() / name) for name in ("app.py", "bookshop.py"))
+    return SimpleNamespace(runner=runner, hosted=hosted, bookshop=bookshop)
 
 
 def load(path):
@@ -55,19 +60,23 @@ def stop(monkeypatch):
         yield lambda: print("Stop now.", file=lines)
 
 
-@pytest.fixture
-def client(case, project, monkeypatch, tmp_path):
-    keys = tmp_path / "keys.toml"
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def client(request, project, tmp_path_factory):
+    server, is_durable, _ = request.param
+    folder = tmp_path_factory.mktemp("host")
+    keys = folder / "keys.toml"
     keys.write_text("".join(f'keys.{name}.key = "{key_of(name)}"\n' for name in ("ada", "bob")))
-    if case.server == "tls":
-        monkeypatch.setenv("TOOLWIRE_API_KEYS_FILE", str(keys))
-    if case.server == "rate limited":
-        monkeypatch.setenv("TOOLWIRE_RATE_LIMIT", "2")
-    monkeypatch.setenv("TOOLWIRE_SHUTDOWN_GRACE", "0")  # Some cases leave a tool waiting.
-    is_durable = case.server in ("plain", "bookshop") and case.step["call"] in DURABLE
     apps = {"crowded": project.hosted.crowded, "bookshop": project.bookshop.app}
-    app = apps.get(case.server, project.hosted.app)
-    return TestClient(app, database=f"sqlite:///{tmp_path}/runs.db" if is_durable else "")
+    app = apps.get(server, project.hosted.app)
+    with pytest.MonkeyPatch.context() as patch:
+        if server == "tls":
+            patch.setenv("TOOLWIRE_API_KEYS_FILE", str(keys))
+        if server == "rate limited":
+            patch.setenv("TOOLWIRE_RATE_LIMIT", "2")
+        patch.setenv("TOOLWIRE_SHUTDOWN_GRACE", "0")  # Some cases leave a tool waiting.
+        database = f"sqlite:///{folder}/runs.db" if is_durable else ""
+        async with TestClient(app, database=database) as client:
+            yield client
 
 
 class SeenInProcess(Seen):
@@ -81,8 +90,11 @@ class SeenInProcess(Seen):
         return asdict(self.hosted.EXPORTS.get(self.marker, self.hosted.Export()))
 
     async def traced(self, _):
-        [span] = await eventually(lambda: self.spans("execute_tool successor"))
-        assert f"{span.context.trace_id:032x}" == self.marker
+        def traces():
+            return [span.context.trace_id for span in self.spans("execute_tool successor")]
+
+        await eventually(lambda: int(self.marker, 16) in traces())
+        assert traces().count(int(self.marker, 16)) == 1
 
 
 async def interfere(case, client, taking, seen, events, stop):
@@ -102,22 +114,27 @@ async def interfere(case, client, taking, seen, events, stop):
         await client.__aexit__()
 
 
-@pytest.mark.parametrize("case", IN_PROCESS, ids=lambda case: case.name)
+@pytest.mark.asyncio(loop_scope="module")
+@pytest.mark.parametrize(
+    ("client", "case"),
+    [pytest.param(host_of(case), case, id=case.name) for case in sorted(IN_PROCESS, key=host_of)],
+    indirect=["client"],
+    scope="module",
+)
 async def test_test_client_conforms(case, client, project, spans, stop):
     runner, seen = project.runner, SeenInProcess(uuid.uuid4().hex, project.hosted, spans)
     # A connection's token becomes each call's.
     step = ({"token": key_of("ada")} if case.server == "tls" else {}) | case.step
     step, answer = json.loads(json.dumps(step).replace("MARKER", seen.marker)), {"events": []}
-    async with client:
-        if case.meanwhile == "crowd":
-            await client.invoke_batch([("caller", {})] * 3)
-        with runner.within_trace(step):
-            taking = asyncio.create_task(runner.take_async(client, step, answer["events"]))
-        await interfere(case, client, taking, seen, answer["events"], stop)
-        try:
-            answer["output"] = await taking
-        except asyncio.CancelledError:
-            answer["error"] = {"code": "Cancelled"}
-        except ToolwireError as error:
-            answer["error"] = runner.describe(error)
-        await require_answer(case, answer, seen)
+    if case.meanwhile == "crowd":
+        await client.invoke_batch([("caller", {})] * 3)
+    with runner.within_trace(step):
+        taking = asyncio.create_task(runner.take_async(client, step, answer["events"]))
+    await interfere(case, client, taking, seen, answer["events"], stop)
+    try:
+        answer["output"] = await taking
+    except asyncio.CancelledError:
+        answer["error"] = {"code": "Cancelled"}
+    except ToolwireError as error:
+        answer["error"] = runner.describe(error)
+    await require_answer(case, answer, seen)

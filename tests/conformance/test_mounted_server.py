@@ -27,7 +27,7 @@ model = ScriptedModel([
     lambda request: request.messages[-2].content,
 ])
 agent = Agent("agent", "", model, [McpTools({where})])
-app = App("everything", agents=[agent], contract="toolwire.lock.json")
+app = App("everything", agents=[agent], contract="toolwire.lock.json", shared_types=False)
 """
 CALLER = """
 package main

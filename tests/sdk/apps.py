@@ -100,7 +100,9 @@ def saying(text):
 
 
 support = Agent("support", "Help.", saying("Ask for a quote"), description=AWKWARD)
-first = App("shop", tools=[erase, quote], agents=[support], contract="first.lock.json")
+first = App(
+    "shop", tools=[erase, quote], agents=[support], contract="first.lock.json", shared_types=False
+)
 
 judge = Agent("judge", "Judge.", saying('{"reason": "In order"}'), context=Ticket, output=Verdict)
 second = App("shop", tools=[follow], agents=[judge], contract="second.lock.json", shared_types=True)

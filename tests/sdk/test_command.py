@@ -143,7 +143,7 @@ def test_missing_or_stale_lock_is_refused_as_check_does(folder):
     source.write_text(source.read_text().replace("gift: bool", "gift: str"))
     assert "is stale" in (error := refusal(folder))
     assert error == checked("apps.py:first")
-    source.write_text(source.read_text().replace(', contract="first.lock.json"', ""))
+    source.write_text(source.read_text().replace('contract="first.lock.json", ', ""))
     assert "shop has no lock" in refusal(folder)
 
 

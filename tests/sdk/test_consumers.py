@@ -3,37 +3,21 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
-from tests.conformance.projects import QUICK, commands
+from tests.conformance.projects import add_sdk, shell
 from tests.support import ROOT
-from tests.support.processes import serving, toolwire
+from tests.support.processes import serving
 
 pytestmark = [pytest.mark.toolchain, pytest.mark.timeout(900)]
 
 HERE = Path(__file__).parent
 UV = Path(sys.executable).with_name("uv")
 APPS = ("first", "second")
-
-
-def shell(script, cwd, **variables):
-    """Returns what the script printed."""
-    result = subprocess.run(
-        ["bash", "-ec", script],
-        cwd=cwd,
-        env=QUICK | os.environ | {name: str(value) for name, value in variables.items()},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-    )
-    assert result.returncode == 0, f"{script}\n{result.stdout}"
-    return result.stdout
 
 
 def contents(folder):
@@ -81,12 +65,12 @@ def add_sdks(home, addresses, project):
         examples = {}
         for app, own in zip(APPS, ("", options), strict=True):
             sdk = project.with_name(app)
-            command = f"sdk apps.py:{app} --language {language} {own} --out".split()
-            subprocess.run([home / app / "bin/toolwire", *command, sdk], cwd=home, check=True)
+            command = f'toolwire sdk apps.py:{app} --language {language} {own} --out "$SDK"'
+            shell(f"{app}/bin/{command}", home, SDK=sdk)
             if app == "first":
-                assert toolwire(*command, "again", cwd=home).returncode == 0
-                assert contents(home / "again") == contents(sdk), "The checkout wrote another SDK."
-            shell(commands(sdk / "README.md", "Add it to a project"), project, SDK=sdk, **variables)
+                shell(command, home, SDK=(again := project.with_name("again")))
+                assert contents(again) == contents(sdk), "The checkout wrote another SDK."
+            add_sdk(sdk, project, **variables)
             readme = (sdk / "README.md").read_text()
             [example] = re.findall(rf"^```{fence}\n(.*?)^```", readme, re.MULTILINE | re.DOTALL)
             examples[app] = example.replace("127.0.0.1:50051", addresses[app])

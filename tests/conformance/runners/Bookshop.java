@@ -1,20 +1,21 @@
-import bookshop.v1.*;
+import bookshop.sdk.toolwire.client.Responses;
+import bookshop.sdk.toolwire.client.Run;
+import bookshop.sdk.toolwire.client.ToolwireClient;
+import bookshop.sdk.toolwire.client.ToolwireException;
+import bookshop.sdk.toolwire.v1.RunAgentRequest;
+import bookshop.sdk.toolwire.v1.StartRunRequest;
+import bookshop.sdk.v1.*;
 import com.google.protobuf.ByteString;
 import java.util.HashMap;
 import java.util.Map;
-import toolwire.client.Responses;
-import toolwire.client.Run;
-import toolwire.client.ToolwireClient;
-import toolwire.v1.RunAgentRequest;
-import toolwire.v1.StartRunRequest;
 
 /** Runs errands in the app with shared types. */
 class Bookshop {
   static final ByteString COVER = ByteString.fromHex("00fffe");
   static final File FILE =
       File.newBuilder().setData(COVER).setMediaType("image/png").setName("cover.png").build();
-  static final toolwire.v1.File GENERIC_FILE =
-      toolwire.v1.File.newBuilder()
+  static final bookshop.sdk.toolwire.v1.File GENERIC_FILE =
+      bookshop.sdk.toolwire.v1.File.newBuilder()
           .setData(COVER)
           .setMediaType("image/png")
           .setName("cover.png")
@@ -31,6 +32,15 @@ class Bookshop {
     this.step = step;
     agents = AgentServiceGrpc.newBlockingStub(client.channel());
     ticket = Main.fill(Ticket.newBuilder(), Typed.parse(step.context())).build();
+  }
+
+  /** Connects with the bookshop's own SDK, whose errors are of a class of their own. */
+  static Map<String, Object> answer(Main.Step step) {
+    try (var client = ToolwireClient.connect(step.server().address())) {
+      return Map.of("output", new Bookshop(client, step).errand());
+    } catch (ToolwireException failure) {
+      return Map.of("error", Map.of("code", failure.code(), "message", failure.description()));
+    }
   }
 
   Object errand() {

@@ -1,14 +1,14 @@
+import conformance.sdk.toolwire.client.ToolwireClient;
+import conformance.sdk.toolwire.v1.ClientTool;
+import conformance.sdk.toolwire.v1.ListRunsRequest;
+import conformance.sdk.toolwire.v1.Run;
+import conformance.sdk.toolwire.v1.StartRunRequest;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import toolwire.client.ToolwireClient;
-import toolwire.v1.ClientTool;
-import toolwire.v1.ListRunsRequest;
-import toolwire.v1.Run;
-import toolwire.v1.StartRunRequest;
 
 /** Follows a script of calls on durable runs. */
 class Durable {

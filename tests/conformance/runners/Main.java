@@ -5,7 +5,13 @@ import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.google.protobuf.Descriptors.FieldDescriptor.JavaType;
 import com.google.protobuf.Message;
-import conformance.v1.*;
+import conformance.sdk.toolwire.client.ToolwireClient;
+import conformance.sdk.toolwire.client.ToolwireException;
+import conformance.sdk.toolwire.v1.Agent;
+import conformance.sdk.toolwire.v1.RunEvent;
+import conformance.sdk.toolwire.v1.Tool;
+import conformance.sdk.toolwire.v1.Violation;
+import conformance.sdk.v1.*;
 import io.grpc.Context;
 import io.grpc.StatusRuntimeException;
 import io.grpc.TlsChannelCredentials;
@@ -26,14 +32,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Scanner;
-import toolwire.client.ToolwireClient;
-import toolwire.client.ToolwireException;
-import toolwire.v1.Agent;
-import toolwire.v1.RunEvent;
-import toolwire.v1.Tool;
-import toolwire.v1.Violation;
 
-/** Takes steps with the Java client. projects.py describes the protocol. */
+/** Takes steps with the Java client. builds.py describes the protocol. */
 public class Main {
   record Server(
       String address,
@@ -84,7 +84,11 @@ public class Main {
           new Thread(() -> closeAtNextLine(client)).start();
         }
         try {
-          result.put("output", context.call(() -> take(configure(client, step), step, events)));
+          if (step.call.equals("bookshop")) {
+            result.putAll(Bookshop.answer(step));
+          } else {
+            result.put("output", context.call(() -> take(configure(client, step), step, events)));
+          }
         } catch (ToolwireException failure) {
           result.put("error", describe(failure));
         }
@@ -150,7 +154,6 @@ public class Main {
       case "file" -> new Typed(client, step, events).mirror();
       case "typed run" -> new Typed(client, step, events).run();
       case "typed watch" -> new Typed(client, step, events).watch();
-      case "bookshop" -> new Bookshop(client, step).errand();
       case "durable" -> new Durable(client, step, events).follow();
       case "list" ->
           Map.of(

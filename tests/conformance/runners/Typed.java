@@ -1,7 +1,10 @@
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.google.protobuf.ByteString;
-import conformance.v1.*;
+import conformance.sdk.toolwire.client.Responses;
+import conformance.sdk.toolwire.client.ToolwireClient;
+import conformance.sdk.toolwire.client.ToolwireException;
+import conformance.sdk.v1.*;
 import io.grpc.StatusRuntimeException;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -10,9 +13,6 @@ import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import toolwire.client.Responses;
-import toolwire.client.ToolwireClient;
-import toolwire.client.ToolwireException;
 
 /** Takes the steps that are about streams, files and typed agents. */
 class Typed {

@@ -4,13 +4,24 @@ package main
 import (
 	"context"
 
-	"toolwire"
-	"toolwire/toolwirev1"
-
-	shop "example/gen/bookshop/v1"
+	shop "bookshop-sdk/bookshopv1"
+	"bookshop-sdk/toolwire"
+	"bookshop-sdk/toolwire/toolwirev1"
+	conformance "conformance-sdk/toolwire"
 )
 
-func (s *step) errand(ctx context.Context, client *toolwire.Client) (any, error) {
+// errand connects with the bookshop's own SDK, whose errors are of a type of their own.
+func (s *step) errand(ctx context.Context) (any, error) {
+	client := must(toolwire.NewClient(s.Server.Address, toolwire.Options{}))
+	defer client.Close()
+	output, err := s.errandWith(ctx, client)
+	if code := toolwire.CodeOf(err); code != "" {
+		return nil, &conformance.Error{Code: conformance.Code(code), Message: err.Error()}
+	}
+	return output, err
+}
+
+func (s *step) errandWith(ctx context.Context, client *toolwire.Client) (any, error) {
 	tools, agents := shop.NewToolServiceClient(client.Conn()), shop.NewAgentServiceClient(client.Conn())
 	ticket, cover := parse(s.Context, &shop.Ticket{}), []byte{0x00, 0xff, 0xfe}
 	files := []*shop.File{{Data: cover, MediaType: "image/png", Name: "cover.png"}}

@@ -1,12 +1,9 @@
 // Runs errands in the app with shared types.
 
 import { fromJson } from "@bufbuild/protobuf";
+import { AgentService, StatusSchema, TicketSchema, ToolService, type Verdict } from "bookshop-sdk";
+import { Client, type Run } from "bookshop-sdk/toolwire";
 import { parse, parseNumberAndBigInt } from "lossless-json";
-import type { Client, Run } from "toolwire-client";
-
-import { AgentService } from "./gen/bookshop/v1/agents_pb.js";
-import { StatusSchema, TicketSchema, ToolService } from "./gen/bookshop/v1/tools_pb.js";
-import type { Verdict } from "./gen/bookshop/v1/tools_pb.js";
 
 export interface Errand {
   name: string;
@@ -16,7 +13,13 @@ export interface Errand {
 
 const files = [{ data: Uint8Array.of(0x00, 0xff, 0xfe), mediaType: "image/png", name: "cover.png" }];
 
-export async function errand(client: Client, { name, input, context }: Errand): Promise<unknown> {
+/** Connects with the bookshop's own SDK. */
+export function errand(address: string, step: Errand): Promise<unknown> {
+  const client = new Client(address);
+  return errandWith(client, step).finally(() => client.close());
+}
+
+async function errandWith(client: Client, { name, input, context }: Errand): Promise<unknown> {
   const [tools, agents] = [client.typed(ToolService), client.typed(AgentService)];
   const typed = { input, files, context: fromJson(TicketSchema, parse(context, null, String) as {}) };
   const ticket = parse(context, null, parseNumberAndBigInt) as {};

@@ -7,8 +7,8 @@ import (
 
 	"google.golang.org/grpc"
 
-	"toolwire"
-	"toolwire/toolwirev1"
+	"conformance-sdk/toolwire"
+	"conformance-sdk/toolwire/toolwirev1"
 )
 
 func (s *step) follow(ctx context.Context, client *toolwire.Client, opts []grpc.CallOption) (any, error) {

@@ -4,8 +4,6 @@ import json
 
 from either import done, each, entered
 
-from toolwire_client import v1
-
 
 class Script:
     def __init__(self, client, step, options, events):
@@ -16,7 +14,7 @@ class Script:
     async def follow(self):
         for verb, text in self.step["script"]:
             run = await done(self.take(verb, text))
-            if isinstance(run, v1.Run):
+            if hasattr(run, "run_id"):
                 if run.run_id not in self.started:
                     self.run_id, self.position = run.run_id, 0
                 self.started.add(run.run_id)
@@ -33,7 +31,7 @@ class Script:
                     text,
                     conversation_id=conversation_id,
                     request_id=self.step.get("request_id", ""),
-                    client_tools=[v1.ClientTool(name="lent", description="The caller runs it.")],
+                    client_tools=[{"name": "lent", "description": "The caller runs it."}],
                     **options,
                 )
             case "watch":

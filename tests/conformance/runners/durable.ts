@@ -1,7 +1,7 @@
 // Follows a script of calls on durable runs.
 
+import type { CallOptions, Client, v1 } from "conformance-sdk/toolwire";
 import { parse, parseNumberAndBigInt } from "lossless-json";
-import type { CallOptions, Client, v1 } from "toolwire-client";
 
 export interface Script {
   name: string;

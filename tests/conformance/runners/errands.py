@@ -2,10 +2,9 @@
 
 import json
 
-from bookshop.v1 import agents_pb2, agents_pb2_grpc, tools_pb2, tools_pb2_grpc
+from bookshop_sdk.toolwire import v1
+from bookshop_sdk.v1 import agents_pb2, agents_pb2_grpc, tools_pb2, tools_pb2_grpc
 from either import done, each, entered
-
-from toolwire_client import v1
 
 COVER = {"data": b"\x00\xff\xfe", "media_type": "image/png", "name": "cover.png"}
 

@@ -1,4 +1,4 @@
-// Takes steps with the Go client. projects.py describes the protocol.
+// Takes steps with the Go client. builds.py describes the protocol.
 package main
 
 import (
@@ -18,10 +18,9 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
-	"toolwire"
-	"toolwire/toolwirev1"
-
-	app "example/gen/conformance/v1"
+	app "conformance-sdk/conformancev1"
+	"conformance-sdk/toolwire"
+	"conformance-sdk/toolwire/toolwirev1"
 )
 
 type object = map[string]any
@@ -155,7 +154,7 @@ func (s *step) take(ctx context.Context, client *toolwire.Client) (any, error) {
 	case "typed watch":
 		return s.typedWatch(ctx, agents, opts)
 	case "bookshop":
-		return s.errand(ctx, client)
+		return s.errand(ctx)
 	case "durable":
 		return s.follow(ctx, client, opts)
 	case "run":

@@ -1,21 +1,22 @@
-"""Takes steps with the Python clients. projects.py describes the protocol."""
+"""Takes steps with the Python clients. builds.py describes the protocol."""
 
 import asyncio
+import inspect
 import json
 import sys
 from contextlib import nullcontext
 from pathlib import Path
 
+import bookshop_sdk.toolwire
+import conformance_sdk.toolwire
 import grpc
-from conformance.v1 import tools_pb2, tools_pb2_grpc
+from conformance_sdk.v1 import tools_pb2, tools_pb2_grpc
 from durable import Script
 from either import done, read_line
 from errands import errand
 from google.protobuf import json_format
 from opentelemetry import trace
 from typed import Typed
-
-from toolwire_client import AsyncClient, Client, ToolwireError
 
 # The kinds of step that one coroutine takes, with either client.
 WITH_EITHER = {
@@ -101,7 +102,7 @@ async def take_async(client, step, events):
 
 
 async def take(client, step, events):
-    if isinstance(client, AsyncClient):
+    if inspect.iscoroutinefunction(client.invoke):
         work = take_async(client, step, events)
     elif step["call"] in WITH_EITHER:
         work = asyncio.to_thread(asyncio.run, take_async(client, step, events))
@@ -138,16 +139,17 @@ def describe(error):
     }
 
 
-async def main(kind):
+async def main(is_async):
     while line := await read_line():
         step, result = json.loads(line), {"events": []}
-        client = connect(kind, step["server"])
+        sdk = bookshop_sdk.toolwire if step.get("call") == "bookshop" else conformance_sdk.toolwire
+        client = connect(sdk.AsyncClient if is_async else sdk.Client, step["server"])
         try:
             with within_trace(step):
                 result["output"] = await take(client, step, result["events"])
         except asyncio.CancelledError:
             result["error"] = {"code": "Cancelled"}
-        except ToolwireError as error:
+        except sdk.ToolwireError as error:
             result["error"] = describe(error)
         print(json.dumps(result), flush=True)
         await read_line()
@@ -155,4 +157,4 @@ async def main(kind):
 
 
 if __name__ == "__main__":
-    asyncio.run(main(AsyncClient if sys.argv[1:] == ["async"] else Client))
+    asyncio.run(main(is_async=sys.argv[1:] == ["async"]))

@@ -1,4 +1,4 @@
-// Takes steps with the TypeScript client. projects.py describes the protocol.
+// Takes steps with the TypeScript client. builds.py describes the protocol.
 
 import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
@@ -7,12 +7,12 @@ import { createInterface } from "node:readline";
 import { fromJson, toJson } from "@bufbuild/protobuf";
 import { context, ROOT_CONTEXT, trace } from "@opentelemetry/api";
 import { NodeTracerProvider } from "@opentelemetry/sdk-trace-node";
+import { ToolService } from "conformance-sdk";
+import { type CallOptions, Client, type Run, ToolwireError } from "conformance-sdk/toolwire";
 import { parse, parseNumberAndBigInt, stringify } from "lossless-json";
-import { type CallOptions, Client, type Run, ToolwireError } from "toolwire-client";
 
 import { type Errand, errand } from "./bookshop.js";
 import { follow, note, type Script } from "./durable.js";
-import { ToolService } from "./gen/conformance/v1/tools_pb.js";
 import { Typed } from "./typed.js";
 
 /** What both a connection and a call can be given. */
@@ -94,7 +94,7 @@ async function take(client: Client, step: Step, events: string[]): Promise<unkno
     case "typed watch":
       return typed.watch();
     case "bookshop":
-      return errand(client, step);
+      return errand(step.server.address, step);
     case "durable":
       return follow(client, step, options, events);
     case "run":

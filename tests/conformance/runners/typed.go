@@ -10,9 +10,8 @@ import (
 
 	"google.golang.org/grpc"
 
-	"toolwire"
-
-	app "example/gen/conformance/v1"
+	app "conformance-sdk/conformancev1"
+	"conformance-sdk/toolwire"
 )
 
 // rows gathers a generator's numbers.

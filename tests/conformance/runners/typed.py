@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from conformance.v1 import agents_pb2, agents_pb2_grpc, tools_pb2, tools_pb2_grpc
+from conformance_sdk.v1 import agents_pb2, agents_pb2_grpc, tools_pb2, tools_pb2_grpc
 from either import done, each, entered, read_line
 
 

@@ -3,11 +3,10 @@
 import { createHash } from "node:crypto";
 
 import { fromJson } from "@bufbuild/protobuf";
+import { AgentService, ToolService, WatchRowsRequestSchema } from "conformance-sdk";
+import type { CallOptions, Client } from "conformance-sdk/toolwire";
 import { parse, parseNumberAndBigInt } from "lossless-json";
-import type { CallOptions, Client } from "toolwire-client";
 
-import { AgentService } from "./gen/conformance/v1/agents_pb.js";
-import { ToolService, WatchRowsRequestSchema } from "./gen/conformance/v1/tools_pb.js";
 import { note } from "./durable.js";
 
 interface Step {
