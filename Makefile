@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PYTEST_IN_PARALLEL := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
 .PHONY: demo serve test test-all test-live soak fuzz crash lint format generate check-generated lock
 
@@ -13,10 +14,10 @@ serve: .venv/.extras  ## Keep the demo app up.
 test: .venv/.dev  ## The tests that need only Python.
 	@# Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile the source.
 	$(BIN)/python -m compileall -q service tools clients/python/toolwire_client
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
+	$(PYTEST_IN_PARALLEL)
 
 test-all: test  ## Those, and the tests that need other toolchains and servers.
-	$(BIN)/pytest -m toolchain
+	$(PYTEST_IN_PARALLEL) -m toolchain
 
 test-live: .venv/.dev  ## Slow tests against real programs. They install what they need.
 	$(BIN)/pytest -m live
