@@ -5,8 +5,7 @@ import runpy
 
 import pytest
 
-from tests.conformance.projects import commands
-from tests.sdk.test_consumers import shell
+from tests.conformance.projects import commands, shell
 from tests.support import ROOT
 from tests.support.manual import blocks, run_toolwire
 from tests.support.model_servers import ModelServer, Reply
