@@ -1,4 +1,4 @@
-"""Threads for blocking code. A scope takes a whole one, so that all its steps share it."""
+"""Threads for blocking code. A scope takes a whole one, so that all its steps run on it."""
 
 import asyncio
 import contextvars
@@ -8,10 +8,11 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from math import inf
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from toolwire.errors import Code, Failure
 from toolwire.limits.capacity import CallerKey, Capacity
+from toolwire.limits.fair_queue import FairQueue, Waiter
 
 T = TypeVar("T")
 
@@ -21,16 +22,11 @@ _SAMPLES = 64
 _MARGIN = 0.1
 
 
-class _Waiter(NamedTuple):
-    since: float
-    deadline: float
-
-
 class ThreadPool:
-    """One tool's threads. Tools share none, so one that is stuck starves no other.
+    """One tool's threads. Each tool has its own, so one that is stuck starves no other.
 
-    The callers that wait take turns. A call that has waited too long to finish in time is refused,
-    or under overload every call would begin at its last moment, and none would succeed.
+    A call that has waited too long to finish in time is refused, or under overload every call
+    would begin at its last moment, and none would succeed.
     """
 
     def __init__(self, name: str, size: int, *, may_refuse: bool = True) -> None:
@@ -41,8 +37,8 @@ class ThreadPool:
         self._taken_at: dict[Thread, float] = {}
         self._durations: deque[float] = deque(maxlen=_SAMPLES)
         full = f"Every thread of {name} is busy, and its queue is full."
-        self._slots = Capacity(4 * size if may_refuse else sys.maxsize, full, "THREADS_BUSY")
-        self._queues: dict[CallerKey, dict[asyncio.Future[Thread | None], _Waiter]] = {}
+        length = Capacity(4 * size if may_refuse else sys.maxsize, full, "THREADS_BUSY")
+        self._queue = FairQueue(length, self._hand_on)
         # For calls that only borrow a thread, by the factory that they borrow it for. Most give it
         # back at once, so any number may wait. With threads of its own, a factory that blocks on
         # a connection cannot keep the call that has the connection from its next step.
@@ -55,7 +51,11 @@ class ThreadPool:
         if not self._idle and len(self._threads) < self._size:
             self._threads.append(Thread(self._name, self._take_back))
             self._idle.append(self._threads[-1])
-        thread = self._idle.pop() if self._idle else await self._wait(caller_key, deadline)
+        if self._idle:
+            thread = self._idle.pop()
+        else:
+            async with asyncio.timeout(None if deadline == inf else deadline - time.monotonic()):
+                thread = await self._queue.wait(caller_key, deadline)
         self._taken_at[thread] = time.monotonic()
         return thread
 
@@ -68,49 +68,20 @@ class ThreadPool:
         finally:
             thread.release()
 
-    async def _wait(self, caller_key: CallerKey, deadline: float) -> "Thread":
-        slot, now = self._slots.take(caller_key), time.monotonic()
-        turn: asyncio.Future[Thread | None] = asyncio.get_running_loop().create_future()
-        self._queues.setdefault(caller_key, {})[turn] = _Waiter(now, deadline)
-        try:
-            async with asyncio.timeout(None if deadline == inf else deadline - now):
-                thread = await turn
-        except BaseException:
-            if turn.done() and not turn.cancelled() and (unused := turn.result()):
-                self._hand_on(unused)
-            raise
-        finally:
-            slot.release()
-            self._leave_queue(caller_key, turn)
-        if thread is None:
-            message = f"{self._name} is too busy to finish this call in time, so nothing ran."
-            raise Failure(Code.OVERLOADED, message, reason="THREADS_BUSY", retry_after=1)
-        return thread
-
-    def _leave_queue(self, caller_key: CallerKey, turn: "asyncio.Future[Thread | None]") -> None:
-        if self._queues.get(caller_key, {}).pop(turn, None) and not self._queues[caller_key]:
-            del self._queues[caller_key]
-
     def _take_back(self, thread: "Thread") -> None:
         self._durations.append(time.monotonic() - self._taken_at.pop(thread))
         self._hand_on(thread)
 
     def _hand_on(self, thread: "Thread") -> None:
-        while self._queues:
-            caller_key = next(iter(self._queues))
-            turn, waiter = next(iter(self._queues[caller_key].items()))
-            self._leave_queue(caller_key, turn)
-            if turn.cancelled():
-                continue
-            if self._has_waited_too_long(waiter):
-                turn.set_result(None)
-                continue
-            if caller_key in self._queues:
-                self._queues[caller_key] = self._queues.pop(caller_key)
-            return turn.set_result(thread)
+        while waiter := self._queue.first():
+            if not self._has_waited_too_long(waiter):
+                return self._queue.grant(waiter, thread)
+            message = f"{self._name} is too busy to finish this call in time, so nothing ran."
+            refusal = Failure(Code.OVERLOADED, message, reason="THREADS_BUSY", retry_after=1)
+            self._queue.refuse(waiter, refusal)
         self._idle.append(thread)
 
-    def _has_waited_too_long(self, waiter: _Waiter) -> bool:
+    def _has_waited_too_long(self, waiter: "Waiter[Thread]") -> bool:
         """Whether many recent calls would fit the time that it had, but not what is left."""
         had = waiter.deadline - waiter.since
         left = waiter.deadline - time.monotonic() - _MARGIN * had
