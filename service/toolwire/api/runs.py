@@ -1,4 +1,4 @@
-"""Running agents: toolwire.v1.AgentService for live runs, and RunService for stored ones."""
+"""Running agents: toolwire.v1.AgentService for live runs, and RunService for durable ones."""
 
 import math
 from collections.abc import AsyncGenerator

@@ -144,7 +144,7 @@ class _Agent:
         self, runtime: Runtime, contract: Contract, key: str, tools: dict[str, _Tool]
     ) -> None:
         self._runtime, self._key, form = runtime, key, contract.agents[key]
-        self._live, self._stored = AgentService(runtime, contract), RunService(runtime)
+        self._live, self._durable = AgentService(runtime, contract), RunService(runtime)
         limit = runtime.settings.max_message_bytes
         self._decode = request_decoder(contract.root(form.context), limit) if form.context else None
         self._encode = (
@@ -164,16 +164,16 @@ class _Agent:
 
     async def start(self, response_type: type[Any], request: Any, caller: Caller) -> Any:
         generic = await self._starting(request, v1.StartRunRequest())
-        return response_type(run_id=(await self._stored.start_run(generic, caller)).run_id)
+        return response_type(run_id=(await self._durable.start_run(generic, caller)).run_id)
 
     async def watch(
         self, response_type: type[Message], request: Any, caller: Caller
     ) -> AsyncGenerator[Message, None]:
-        run = await self._stored.get_run(v1.GetRunRequest(run_id=request.run_id), caller)
+        run = await self._durable.get_run(v1.GetRunRequest(run_id=request.run_id), caller)
         if name_key(run.agent) != self._key:
             raise invalid_field("run_id", f"It is a run of {run.agent}, not of {self._key}.")
         generic = _copied(request, v1.WatchRunRequest())
-        async with aclosing(self._stored.watch_run(generic, caller)) as events:
+        async with aclosing(self._durable.watch_run(generic, caller)) as events:
             async for event in events:
                 yield self._typed(event, response_type)
 
@@ -223,8 +223,8 @@ def _copied(typed: Message, generic: RequestT) -> RequestT:
     """Fills the generic request's fields from those of the same names."""
     try:
         refuse_unknown(typed)
-    except ConversionError as misfit:
-        raise Failure(Code.INVALID_REQUEST, misfit.description) from None
+    except ConversionError as error:
+        raise Failure(Code.INVALID_REQUEST, error.description) from None
     for field, value in typed.ListFields():
         if field.name == "context":
             continue

@@ -263,7 +263,7 @@ def _describe(tool: ToolDefinition) -> types.Tool:
 
 
 def _always_true(schema: Any) -> Any:
-    """An output's schema, less what an output is not held to. MCP clients refuse a misfit."""
+    """An output's schema, less what an output is not held to. MCP clients refuse a mismatch."""
     if isinstance(schema, list):
         return [_always_true(member) for member in schema]
     if not isinstance(schema, dict):

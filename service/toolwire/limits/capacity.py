@@ -1,4 +1,4 @@
-"""A limit that many callers share, and that none of them can keep from the others."""
+"""A limit for all callers together, which none of them can keep from the others."""
 
 from toolwire.access.identity import Principal
 from toolwire.errors import Code, Failure
@@ -12,10 +12,10 @@ def caller_key_of(principal: Principal) -> CallerKey:
 
 
 class Capacity:
-    """Takes nothing back. When it is full, a caller below an equal share gets into a reserve.
+    """When it is full, a caller that holds less than an equal part of it gets into a reserve.
 
-    The reserve is a quarter of the limit. The last to get in may pass either, so that no amount
-    is too large ever to fit.
+    The reserve is a quarter of the limit. The last to get in may exceed either, so that no amount
+    is too large ever to fit. Nothing is ever taken back.
     """
 
     def __init__(self, limit: int, message: str, reason: str, *, has_reserve: bool = True) -> None:
@@ -29,8 +29,8 @@ class Capacity:
     def has_room(self, caller_key: CallerKey) -> bool:
         if self.total < self.limit:
             return True
-        share = self.limit / (len(self._held) + (caller_key not in self._held))
-        return self._in_reserve < self._reserve and self._held.get(caller_key, 0) < share
+        equal_part = self.limit / (len(self._held) + (caller_key not in self._held))
+        return self._in_reserve < self._reserve and self._held.get(caller_key, 0) < equal_part
 
     def require_room(self, caller_key: CallerKey) -> None:
         """Raises `Overloaded` if there is none."""
@@ -58,7 +58,7 @@ class Reservation:
 
     def __init__(self, capacity: Capacity, caller_key: CallerKey, amount: int) -> None:
         self._capacity, self._caller_key, self._amount = capacity, caller_key, amount
-        # What a caller was given beyond its right must not use up the others' reserve.
+        # What `add` counts for a caller with no room must not use up the others' reserve.
         self._is_in_reserve = capacity.total >= capacity.limit and capacity.has_room(caller_key)
         capacity.total += amount
         if self._is_in_reserve:

@@ -10,7 +10,7 @@ from collections import defaultdict
 from toolwire.errors import Code, Failure
 
 _WINDOW_SECONDS = 0.5
-# The share of a core from which the loop counts as saturated.
+# The fraction of a core from which the loop counts as saturated.
 _SATURATED = 0.8
 _REPLY_SECONDS = 0.05
 

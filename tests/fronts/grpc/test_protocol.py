@@ -158,7 +158,7 @@ async def test_one_connection_holds_thousands_of_calls_and_outlives_their_cancel
     await client.invoke("echo")
     first = desk.peer
     calls, send = [], client.channel.unary_unary(INVOKE)
-    for _ in range(6):  # The intake lets only so many wait.
+    for _ in range(6):  # Only so many may wait to be read.
         calls.extend(send(invocation("wait")[5:]) for _ in range(500))
         await eventually(lambda: desk.began == len(calls), timeout=30)
     for call in calls[1:]:

@@ -33,7 +33,7 @@ def connection_limit(setting: int, taken: int = 0) -> int:
 
 
 class Connections:
-    """At the limit, a new one takes the place of the idle one that would be closed next."""
+    """At the limit, a new one replaces the idle one that would be closed next."""
 
     def __init__(self, limit: int) -> None:
         self.limit = limit

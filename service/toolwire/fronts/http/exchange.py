@@ -131,8 +131,8 @@ class HttpExchange(Exchange):
         pinging = asyncio.create_task(self._keep_alive())
         try:
             async for event in responses:
-                place = f"id: {event.sequence}\n" if isinstance(event, v1.RunEvent) else ""
-                await self._write(place + _event(_event_as_json(event)))
+                id_line = f"id: {event.sequence}\n" if isinstance(event, v1.RunEvent) else ""
+                await self._write(id_line + _event(_event_as_json(event)))
         finally:
             pinging.cancel()
         await self._write("", last=True)

@@ -49,7 +49,7 @@ class HttpFront:
         self._connections = Connections(limit)
         # With its reserve this is under the limit, so a newcomer can always connect and be told.
         full = f"The HTTP port is at its limit of {limit * 3 // 4} requests at a time."
-        self._places = Capacity(limit * 3 // 4, full, "TOO_MANY_REQUESTS")
+        self._request_slots = Capacity(limit * 3 // 4, full, "TOO_MANY_REQUESTS")
         config = uvicorn.Config(
             self._serve,
             interface="asgi3",
@@ -103,7 +103,7 @@ class HttpFront:
             await self._site(scope, receive, send)
 
     def _protocol(self, connection: Connection) -> asyncio.Protocol:
-        state = {"connection": connection, "requests": self._places}
+        state = {"connection": connection, "requests": self._request_slots}
         return _Protocol(self._server.config, self._server.server_state, state)
 
 

@@ -64,7 +64,7 @@ class Nghttp2Port(Port):
 
 
 def _connection_limit(settings: Settings, is_for_probes: bool) -> int:
-    """Shares out the descriptors that the HTTP port leaves."""
+    """Divides up the descriptors that the HTTP port leaves."""
     http = 0 if settings.http_port is None else connection_limit(settings.max_http_connections)
     limit = connection_limit(_MAX_CONNECTIONS, taken=http)
     return min(limit // 8 + 1, _MAX_PROBE_CONNECTIONS) if is_for_probes else limit
