@@ -9,7 +9,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from tests.support.processes import serving
 from tests.support.tls import certificates
-from toolwire.fronts.http import connections
+from toolwire.fronts import connections
 from toolwire_tools.demo import create_app
 
 FEW_DESCRIPTORS = """

@@ -20,7 +20,7 @@ from toolwire.access.certificates import Certificates
 from toolwire.access.watching import Watched
 from toolwire.api.dispatch import Api
 from toolwire.errors import StartupError
-from toolwire.fronts.http.connections import (
+from toolwire.fronts.connections import (
     KEEP_ALIVE_SECONDS,
     Connection,
     Connections,

@@ -17,9 +17,9 @@ from tests.support.http2 import frame, invocation, message, raw_client
 from tests.support.processes import serving
 from tests.support.tls import certificates
 from toolwire import Server
+from toolwire.fronts import connections
 from toolwire.fronts.grpc import health
 from toolwire.fronts.grpc.nghttp2 import http2
-from toolwire.fronts.http import connections
 from toolwire_client import Client
 
 CHECK = "/grpc.health.v1.Health/Check"

@@ -16,8 +16,8 @@ import ngh2
 
 from toolwire.access.certificates import names_in
 from toolwire.access.identity import Peer
+from toolwire.fronts.connections import Connection
 from toolwire.fronts.grpc.nghttp2.wire import Headers
-from toolwire.fronts.http.connections import Connection
 from toolwire.settings import METADATA_BYTES, Settings, address_of
 
 _KIB, _MIB = 1024, 1024 * 1024

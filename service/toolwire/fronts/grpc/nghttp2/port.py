@@ -8,10 +8,10 @@ from functools import partial
 
 from toolwire.access.certificates import Certificates
 from toolwire.access.watching import Watched
+from toolwire.fronts.connections import Connections, connection_limit
 from toolwire.fronts.grpc.nghttp2.http2 import Http2
 from toolwire.fronts.grpc.nghttp2.rpc import Rpc, Site
 from toolwire.fronts.grpc.port import Port, Routes, cannot_listen
-from toolwire.fronts.http.connections import Connections, connection_limit
 from toolwire.settings import Settings
 
 _MAX_CONNECTIONS = 100_000
