@@ -15,7 +15,8 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from toolwire.errors import StartupError
-from toolwire.settings import Settings, address_of
+from toolwire.fronts.listener import open_port, port_of
+from toolwire.settings import Settings
 from toolwire.siblings import Worker
 from toolwire.telemetry.export import is_scraped
 from toolwire.telemetry.logs import logger
@@ -179,17 +180,5 @@ def _reserve_ports(settings: Settings, stack: ExitStack) -> dict[str, int]:
 
 
 def _reserve(host: str, port: int, stack: ExitStack) -> int:
-    """Binds without listening. Workers would share a port with another server, and say nothing."""
-    try:
-        family, kind, _, _, address = socket.getaddrinfo(
-            host.strip("[]"), port, type=socket.SOCK_STREAM
-        )[0]
-        holder = stack.enter_context(socket.socket(family, kind))
-        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        holder.bind(address)
-    except (OSError, ValueError):
-        raise StartupError(
-            f"Cannot listen on {address_of(host, port)}: the port is in use, or the host is not "
-            "this machine."
-        ) from None
-    return int(holder.getsockname()[1])
+    """Fails on a port in use. Workers would listen there beside another server, and say nothing."""
+    return port_of([stack.enter_context(each) for each in open_port(host, port, listen=False)])

@@ -14,6 +14,8 @@ from typing import Any
 
 from toolwire.access.certificates import Certificates
 from toolwire.access.watching import Watched
+from toolwire.fronts.listener import open_port, port_of
+from toolwire.settings import Settings
 from toolwire.telemetry.logs import logger
 
 # For a new connection's TLS handshake and first headers.
@@ -35,18 +37,39 @@ def connection_limit(setting: int, taken: int = 0) -> int:
 class Connections:
     """At the limit, a new one replaces the idle one that would be closed next."""
 
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
-        self.all: set[Connection] = set()
-
-    async def accept(
+    def __init__(
         self,
-        listener: socket.socket,
+        limit: int,
         tls: Watched[Certificates] | None,
         protocol: Callable[["Connection"], asyncio.Protocol],
         *,
         is_http2: bool = False,
     ) -> None:
+        self.all: set[Connection] = set()
+        self._limit = limit
+        self._tls = tls
+        self._protocol = protocol
+        self._is_http2 = is_http2
+
+    def listen(self, settings: Settings, port: int) -> int:
+        """Returns the port, which the system picks for 0."""
+        self._listeners = open_port(settings.host, port, reuse_port=settings.workers > 1)
+        self._accepting = [asyncio.create_task(self._accept(each)) for each in self._listeners]
+        return port_of(self._listeners)
+
+    async def stop_listening(self) -> None:
+        """Leaves the connections open."""
+        for task in self._accepting:
+            task.cancel()
+        await asyncio.wait(self._accepting)
+        for listener in self._listeners:
+            listener.close()
+
+    def abort(self) -> None:
+        for connection in list(self.all):
+            connection.abort()
+
+    async def _accept(self, listener: socket.socket) -> None:
         loop, port = asyncio.get_running_loop(), listener.getsockname()[1]
         while True:
             try:
@@ -55,15 +78,15 @@ class Connections:
                 logger.warning("Port %d cannot accept a connection: %s", port, error.strerror)
                 await asyncio.sleep(0.1)
                 continue
-            if len(self.all) >= self.limit:
+            if len(self.all) >= self._limit:
                 if (idle := min(self.all, key=Connection.closes_at)).closes_at() == math.inf:
                     accepted.close()
                     continue
                 idle.abort()
             context = None
-            if tls:
-                context = tls.current.http2_context if is_http2 else tls.current.context
-            Connection(self.all, accepted, context, protocol)
+            if tls := self._tls:
+                context = tls.current.http2_context if self._is_http2 else tls.current.context
+            Connection(self.all, accepted, context, self._protocol)
             await asyncio.sleep(0)  # A descriptor is closed on the loop's next turn.
 
 

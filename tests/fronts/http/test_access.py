@@ -117,7 +117,7 @@ async def test_mutual_tls_names_the_caller_and_refuses_strangers(web, tmp_path):
 async def test_used_port_is_a_clear_error():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         server = Server(App("test", tools=[successor]), port=0, http_port=taken.getsockname()[1])
-        with pytest.raises(StartupError, match=r"Cannot listen for HTTP on .* in use"):
+        with pytest.raises(StartupError, match=r"Cannot listen on .* in use"):
             await server.__aenter__()
 
 

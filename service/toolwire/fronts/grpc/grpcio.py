@@ -15,8 +15,9 @@ from toolwire.access.watching import Watched
 from toolwire.api.exchange import SMALL_RESPONSE, Exchange
 from toolwire.api.wire import parse
 from toolwire.errors import Code, Failure
-from toolwire.fronts.grpc.port import Port, Route, Routes, cannot_listen
+from toolwire.fronts.grpc.port import Port, Route, Routes
 from toolwire.fronts.grpc.status import DETAILS_KEY, to_status
+from toolwire.fronts.listener import cannot_listen
 from toolwire.settings import METADATA_BYTES, Settings, address_of
 
 Context = grpc.aio.ServicerContext[Any, Any]

@@ -5,8 +5,6 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
 from toolwire.api.exchange import Exchange
-from toolwire.errors import StartupError
-from toolwire.settings import address_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,10 +35,3 @@ class Port(ABC):
 
         It may be called again meanwhile, with a shorter grace.
         """
-
-
-def cannot_listen(host: str, port: int) -> StartupError:
-    address = address_of(host, port)
-    return StartupError(
-        f"Cannot listen on {address}: the port is in use, or the host is not this machine."
-    )

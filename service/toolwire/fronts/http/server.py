@@ -6,7 +6,6 @@ The subclasses here supply those, which is why pyproject.toml holds it to one mi
 
 import asyncio
 import re
-import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self
@@ -19,7 +18,6 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from toolwire.access.certificates import Certificates
 from toolwire.access.watching import Watched
 from toolwire.api.dispatch import Api
-from toolwire.errors import StartupError
 from toolwire.fronts.connections import (
     KEEP_ALIVE_SECONDS,
     Connection,
@@ -28,7 +26,7 @@ from toolwire.fronts.connections import (
 )
 from toolwire.fronts.http.routes import build_site
 from toolwire.limits.capacity import Capacity
-from toolwire.settings import METADATA_BYTES, Settings, address_of
+from toolwire.settings import METADATA_BYTES, address_of
 
 # The time that a request gets to say that it was cut short.
 _FAREWELL_SECONDS = 1.0
@@ -46,7 +44,7 @@ class HttpFront:
         self._site = build_site(api, grpc_port)
         self._requests: set[asyncio.Task[Any]] = set()
         limit = connection_limit(settings.max_http_connections)
-        self._connections = Connections(limit)
+        self._connections = Connections(limit, tls, self._protocol)
         # With its reserve this is under the limit, so a newcomer can always connect and be told.
         full = f"The HTTP port is at its limit of {limit * 3 // 4} requests at a time."
         self._request_slots = Capacity(limit * 3 // 4, full, "TOO_MANY_REQUESTS")
@@ -70,20 +68,14 @@ class HttpFront:
         self._server = _Embedded(config)
 
     async def __aenter__(self) -> Self:
-        listener = self._listener = _listen(self._settings)
-        self.port: int = listener.getsockname()[1]
+        self.port = self._connections.listen(self._settings, self._settings.http_port or 0)
         scheme = "https" if self._tls else "http"
         self.url = f"{scheme}://{address_of(self._settings.host, self.port)}"
         self._serving = asyncio.create_task(self._server.serve(sockets=[]))
-        self._accepting = asyncio.create_task(
-            self._connections.accept(listener, self._tls, self._protocol)
-        )
         return self
 
     async def __aexit__(self, *details: object) -> None:
-        self._accepting.cancel()
-        await asyncio.wait([self._accepting])
-        self._listener.close()
+        await self._connections.stop_listening()
         self._server.should_exit = True
         if requests := list(self._requests):
             for request in requests:
@@ -91,8 +83,7 @@ class HttpFront:
             await asyncio.wait(requests, timeout=_FAREWELL_SECONDS)
         await asyncio.wait([self._serving], timeout=_FAREWELL_SECONDS)
         # What is left is a client that does not read.
-        for connection in list(self._connections.all):
-            connection.abort()
+        self._connections.abort()
         await self._serving
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -150,24 +141,3 @@ class _Parser(h11.Connection):
             super().receive_data(self._unfed[:end])
             self._unfed = self._unfed[end:]
         return event
-
-
-def _listen(settings: Settings) -> socket.socket:
-    host, port = settings.host.strip("[]"), settings.http_port or 0
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server(
-            (host, port),
-            family=family,
-            backlog=2048,
-            dualstack_ipv6=host == "::",
-            reuse_port=settings.workers > 1,
-        )
-    except (OSError, ValueError):
-        raise StartupError(
-            f"Cannot listen for HTTP on {address_of(host, port)}: the port is in use, or the host "
-            "is not this machine."
-        ) from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    listener.setblocking(False)
-    return listener

@@ -419,7 +419,6 @@ _HANDLERS: dict[type[ngh2.Event], Callable[[Http2, Any], None]] = {
 def _peer_of(transport: asyncio.BaseTransport) -> Peer:
     host, port, *_ = transport.get_extra_info("peername") or ("", 0)
     return Peer(
-        # A socket for both kinds of address spells an IPv4 one as IPv6.
-        address=address_of(host.removeprefix("::ffff:") if "." in host else host, port),
+        address=address_of(host, port),
         certificate_names=names_in(transport.get_extra_info("peercert") or {}),
     )
