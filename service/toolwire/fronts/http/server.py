@@ -1,19 +1,22 @@
 """Listens on the HTTP port, with the same host and TLS settings as gRPC.
 
-uvicorn documents no way to leave signals alone, or to serve a connection that it did not accept.
-The subclasses here supply those, which is why pyproject.toml holds it to one minor version.
+uvicorn documents no way to serve a connection that it did not accept. So this uses its protocol
+without its server, which is why pyproject.toml holds it to one minor version.
 """
 
 import asyncio
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable
+from email.utils import formatdate
+from functools import lru_cache
 from typing import Any, Self
 
 import h11
 import uvicorn
 from starlette.types import Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
+from uvicorn.server import ServerState
 
 from toolwire.access.certificates import Certificates
 from toolwire.access.watching import Watched
@@ -28,7 +31,7 @@ from toolwire.fronts.http.routes import build_site
 from toolwire.limits.capacity import Capacity
 from toolwire.settings import METADATA_BYTES, address_of
 
-# The time that a request gets to say that it was cut short.
+# The time that a request gets to say that it was cut short, and then its client to read that.
 _FAREWELL_SECONDS = 1.0
 _MANY_BLANKS = re.compile(rb"(?<!\s)\s{512}")
 
@@ -48,7 +51,7 @@ class HttpFront:
         # With its reserve this is under the limit, so a newcomer can always connect and be told.
         full = f"The HTTP port is at its limit of {limit * 3 // 4} requests at a time."
         self._request_slots = Capacity(limit * 3 // 4, full, "TOO_MANY_REQUESTS")
-        config = uvicorn.Config(
+        self._config = uvicorn.Config(
             self._serve,
             interface="asgi3",
             http="h11",
@@ -57,34 +60,36 @@ class HttpFront:
             log_config=None,
             log_level="warning",
             access_log=False,
-            server_header=False,
             timeout_keep_alive=KEEP_ALIVE_SECONDS,
             # A caller could name any address in X-Forwarded-For.
             proxy_headers=False,
             # Or a request would inherit the tenant of the one before it on its connection.
             reset_contextvars=True,
         )
-        config.load()
-        self._server = _Embedded(config)
+        self._config.load()
+        self._state = _State()
 
     async def __aenter__(self) -> Self:
         self.port = self._connections.listen(self._settings, self._settings.http_port or 0)
         scheme = "https" if self._tls else "http"
         self.url = f"{scheme}://{address_of(self._settings.host, self.port)}"
-        self._serving = asyncio.create_task(self._server.serve(sockets=[]))
         return self
 
     async def __aexit__(self, *details: object) -> None:
         await self._connections.stop_listening()
-        self._server.should_exit = True
+        protocols = [each for each in self._state.connections if isinstance(each, _Protocol)]
+        for protocol in protocols:
+            protocol.shutdown()  # Closes it now if it is idle, or else after its response.
         if requests := list(self._requests):
             for request in requests:
                 request.cancel()
             await asyncio.wait(requests, timeout=_FAREWELL_SECONDS)
-        await asyncio.wait([self._serving], timeout=_FAREWELL_SECONDS)
+        if closing := [protocol.closed for protocol in protocols]:
+            await asyncio.wait(closing, timeout=_FAREWELL_SECONDS)
         # What is left is a client that does not read.
         self._connections.abort()
-        await self._serving
+        if ending := [*closing, *self._state.tasks]:
+            await asyncio.wait(ending)
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         if request := asyncio.current_task():
@@ -95,15 +100,24 @@ class HttpFront:
 
     def _protocol(self, connection: Connection) -> asyncio.Protocol:
         state = {"connection": connection, "requests": self._request_slots}
-        return _Protocol(self._server.config, self._server.server_state, state)
+        return _Protocol(self._config, self._state, state)
 
 
-class _Embedded(uvicorn.Server):
-    """Leaves the process's signals to its owner."""
+class _State(ServerState):
+    """Keeps the Date header current, which uvicorn's server would do on a timer."""
 
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield
+    @property
+    def default_headers(self) -> list[tuple[bytes, bytes]]:
+        return _date_header(int(time.time()))
+
+    @default_headers.setter
+    def default_headers(self, headers: list[tuple[bytes, bytes]]) -> None:
+        pass  # The base class starts them empty.
+
+
+@lru_cache(maxsize=1)
+def _date_header(second: int) -> list[tuple[bytes, bytes]]:
+    return [(b"date", formatdate(second, usegmt=True).encode())]
 
 
 class _Protocol(H11Protocol):
@@ -111,12 +125,14 @@ class _Protocol(H11Protocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self.closed = self.loop.create_future()
         self.conn = _Parser(h11.SERVER, max_incomplete_event_size=METADATA_BYTES)
         self.app_state["connection"].transport = transport
         self.app_state["certificate"] = transport.get_extra_info("peercert") or {}
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.app_state["connection"].forget()
+        self.closed.set_result(None)
         super().connection_lost(exc)
 
 
