@@ -27,14 +27,15 @@ class Item:
 
 
 async def stream_call(
-    invoker: Invoker, call: Call
+    invoker: Invoker, call: Call, *, takes_items: bool = True
 ) -> AsyncGenerator[Progress | Item | Result, None]:
     """Ends with the `Result`, or raises `Failure`. It takes the place of the call's sink.
 
     Closing it cancels the call. A generator goes on only when the event after its item is asked
-    for, so a call that is closed at an item never commits.
+    for, so a call that is closed at an item never commits. Without `takes_items`, the items come
+    together in the result.
     """
-    call.sink = backlog = _Backlog()
+    call.sink = backlog = _Backlog(takes_items)
     # A task of its own, so that the timeout ends the call even if nobody reads.
     task = asyncio.create_task(_outcome(invoker, call))
     task.add_done_callback(lambda _: backlog.changed.set())
@@ -65,9 +66,8 @@ async def _outcome(invoker: Invoker, call: Call) -> Result | Failure:
 class _Backlog(Sink):
     """What the call has emitted, and the reader has yet to take."""
 
-    takes_items = True
-
-    def __init__(self) -> None:
+    def __init__(self, takes_items: bool) -> None:
+        self.takes_items = takes_items
         self.events: deque[Progress | Item] = deque()
         self.changed = asyncio.Event()
         self.item_taken = asyncio.Event()
