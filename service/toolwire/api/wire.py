@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any, Protocol, TypeVar, get_args
 
+from google.protobuf import json_format
 from google.protobuf.message import DecodeError
 from google.protobuf.message import Message as WireMessage
 from pydantic import ValidationError
@@ -56,6 +57,19 @@ def error_to_wire(failure: Failure) -> v1.Error:
         violations=to_wire(failure.violations),
         retry_after=None if retry_after is None else timedelta(seconds=retry_after),
         effect=f"EFFECT_{failure.effect}",
+    )
+
+
+def error_as_json(failure: Failure) -> dict[str, Any]:
+    return as_json(error_to_wire(failure))
+
+
+def as_json(message: WireMessage) -> dict[str, Any]:
+    return json_format.MessageToDict(
+        message,
+        preserving_proto_field_name=True,
+        always_print_fields_with_no_presence=True,
+        unquote_int64_if_possible=True,
     )
 
 

@@ -3,11 +3,9 @@
 import asyncio
 import base64
 import json
-from collections import deque
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
-from typing import Any, Self, TextIO
+from contextlib import aclosing, contextmanager, suppress
+from typing import Any, TextIO
 from urllib.parse import quote
 
 import anyio
@@ -26,14 +24,17 @@ from starlette.types import Message, Scope, Send
 from toolwire.access.identity import Principal
 from toolwire.api.dispatch import Api
 from toolwire.api.exchange import Exchange, Method
-from toolwire.errors import Code, Failure
+from toolwire.api.wire import error_as_json
+from toolwire.errors import Code, Failure, drop_tracebacks
 from toolwire.runtime import Runtime
 from toolwire.schema.files import File, plain_media_type, take_files, text_of
 from toolwire.telemetry.gauges import count_refusal
 from toolwire.telemetry.spans import Attributes, Operation
 from toolwire.text import shorten
-from toolwire.tooling.call import Call, Caller, JsonArguments, Result, Sink
+from toolwire.tooling.call import Call, Caller, JsonArguments, Result
 from toolwire.tooling.definition import ToolDefinition, name_key, visible_tools
+from toolwire.tooling.invoker import Invoker
+from toolwire.tooling.streaming import Progress, stream_call
 
 Context = ServerRequestContext[Any]
 Handler = Callable[[Any, Caller], Awaitable[Any]]
@@ -42,8 +43,6 @@ Submit = Callable[[str, Handler, Any], Awaitable[Any]]
 
 # MCP makes these errors of the protocol. Any other failure is a result, for the model to read.
 _UNKNOWN_TOOL = {Code.TOOL_NAME_REQUIRED, Code.TOOL_NOT_FOUND}
-# A client that falls further behind misses the oldest reports of progress.
-_BACKLOG = 32
 # MCP wants each report's figure above the last, even where a tool gives none.
 _LEAST_STEP = 1e-6
 # pydantic checks no constraint of a model that it is given, and a Python time need not be an RFC's.
@@ -127,15 +126,16 @@ def _server(runtime: Runtime, submit: Submit) -> Server[Any]:
             arguments = JsonArguments(json.dumps(params.arguments or {}))
             call = Call(params.name, arguments, caller, toolbox=toolbox)
             call.idempotency_key = caller.idempotency_key
-            async with _Progress(context.session) as call.sink:
-                return await runtime.invoker.invoke(call)
+            return await _invoke_with_progress(runtime.invoker, call, context.session)
 
         try:
             output = (await submit("tools/call", invoke, params)).json
         except Failure as failure:
+            drop_tracebacks(failure)
+            error = error_as_json(failure)
             if failure.code in _UNKNOWN_TOOL:
-                raise MCPError(types.INVALID_PARAMS, failure.message, _error(failure)) from None
-            text = json.dumps({"error": _error(failure)}, ensure_ascii=False)
+                raise MCPError(types.INVALID_PARAMS, failure.message, error) from None
+            text = json.dumps({"error": error}, ensure_ascii=False)
             return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
         if toolbox[name_key(params.name)].gives_files:
             content = await asyncio.to_thread(_content_with_files, output)
@@ -209,42 +209,17 @@ def _block(file: File, number: int) -> types.ContentBlock:
     return types.EmbeddedResource(resource=blob)
 
 
-class _Progress(Sink):
-    """What was reported inside its `async with` block has been sent by the block's end."""
-
-    def __init__(self, session: ServerSession) -> None:
-        self._session = session
-        self._reports: deque[tuple[str, float | None]] = deque(maxlen=_BACKLOG)
-        self._changed = asyncio.Event()
-        self._is_open = True
-
-    def progress(self, message: str, fraction: float | None) -> None:
-        if self._is_open:
-            self._reports.append((message, fraction))
-            self._changed.set()
-
-    async def __aenter__(self) -> Self:
-        self._sending = asyncio.create_task(self._send())
-        return self
-
-    async def __aexit__(self, _: object, error: BaseException | None, __: object) -> None:
-        if isinstance(error, asyncio.CancelledError):
-            self._sending.cancel()
-        self._is_open = False
-        self._changed.set()
-        # A report that cannot be sent is no reason to lose the call's outcome.
-        await asyncio.gather(self._sending, return_exceptions=True)
-
-    async def _send(self) -> None:
-        progress = 0.0
-        while self._is_open or self._reports:
-            await self._changed.wait()
-            self._changed.clear()
-            while self._reports:
-                message, fraction = self._reports.popleft()
-                progress = max(fraction or 0, progress + _LEAST_STEP)
-                total = None if fraction is None else max(progress, 1)
-                await self._session.report_progress(progress, total, message)
+async def _invoke_with_progress(invoker: Invoker, call: Call, session: ServerSession) -> Result:
+    figure = 0.0
+    async with aclosing(stream_call(invoker, call, takes_items=False)) as events:
+        while isinstance(event := await anext(events), Progress):
+            figure = max(event.fraction or 0, figure + _LEAST_STEP)
+            total = None if event.fraction is None else max(figure, 1)
+            # A report that cannot be sent is no reason to lose the call's outcome.
+            with suppress(Exception):
+                await session.report_progress(figure, total, event.message)
+    assert isinstance(event, Result)
+    return event
 
 
 def _describe(tool: ToolDefinition) -> types.Tool:
@@ -279,16 +254,3 @@ def _always_true(schema: Any) -> Any:
     for key in result.keys() & {"properties", "patternProperties", "$defs", "definitions"}:
         result[key] = {name: _always_true(member) for name, member in result[key].items()}
     return result
-
-
-def _error(failure: Failure) -> dict[str, Any]:
-    error: dict[str, Any] = {
-        "code": failure.code.value,
-        "reason": failure.reason,
-        "message": failure.message,
-        "effect": f"EFFECT_{failure.effect}",
-        "violations": [asdict(violation) for violation in failure.violations],
-    }
-    if failure.retry_after is not None:
-        error["retry_after"] = f"{round(failure.retry_after, 3)}s"
-    return error

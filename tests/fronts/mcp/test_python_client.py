@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 import httpx2
@@ -12,7 +13,7 @@ from mcp.client.streamable_http import streamable_http_client
 from tests.fronts.http.common import BIG, Waiter, successor, whoami
 from tests.support import eventually
 from tests.support.processes import DEMO, TOOLWIRE
-from toolwire import App, File, Principal, ToolContext, tool
+from toolwire import App, File, Principal, ToolContext, ToolError, tool
 from toolwire_tools.demo import create_app
 
 
@@ -143,6 +144,46 @@ async def test_progress_rises_and_comes_before_the_result(url, mode):
     assert (messages, totals) == (tuple("abcd"), (None, 1, 1, 1))
     assert list(figures) == sorted(set(figures))
     assert (figures[1], figures[3]) == (0.5, 1)
+
+
+async def test_flood_of_progress_ends_with_the_latest_and_items_come_in_the_result(url):
+    @tool(description="d")
+    async def count(context: ToolContext) -> AsyncIterator[int]:
+        yield 1
+        for step in range(1, 1001):
+            context.report_progress(f"Step {step}", step / 1000)
+        yield 2
+
+    reports = []
+
+    async def on_progress(progress, total, message):
+        reports.append((progress, message))
+
+    async with Client(await url(count)) as client:
+        result = await client.call_tool("count", progress_callback=on_progress)
+        await eventually(lambda: (1, "Step 1000") in reports)
+    assert result.structured_content == {"items": [1, 2]}
+    assert len(reports) < 40
+
+
+async def test_error_is_the_one_that_the_http_api_gives(url):
+    @tool(description="d")
+    async def busy() -> None:
+        raise ToolError("Try later.", reason="BUSY", retry_after=1.5)
+
+    address = await url(busy)
+    async with Client(address) as client, httpx2.AsyncClient() as http:
+        result = await client.call_tool("busy")
+        reply = await http.post(address.replace("/mcp", "/v1/tools/busy/invoke"))
+    assert json.loads(result.content[0].text) == reply.json()
+    assert reply.json()["error"] == {
+        "code": "ToolExecutionFailed",
+        "reason": "BUSY",
+        "message": "Try later.",
+        "violations": [],
+        "retry_after": "1.500s",
+        "effect": "EFFECT_FAILED",
+    }
 
 
 async def test_caller_reaches_only_tools_in_its_scopes_that_need_no_approval(url):

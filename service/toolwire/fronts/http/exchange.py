@@ -17,7 +17,7 @@ from starlette.responses import JSONResponse, Response
 from toolwire.access.identity import Peer
 from toolwire.api.dispatch import Api
 from toolwire.api.exchange import HTTP_STATUS, SMALL_RESPONSE, Exchange, Method
-from toolwire.api.wire import error_to_wire
+from toolwire.api.wire import as_json, error_as_json
 from toolwire.errors import Code, Failure
 from toolwire.limits.capacity import Reservation
 from toolwire.limits.offload import offload_if_large
@@ -83,7 +83,7 @@ class HttpExchange(Exchange):
             await self.respond(error_response(failure))
         elif not self._is_complete:
             # The status has left, so a stream of events ends with one of the type `error`.
-            last = _event({"type": "error", "error": _error_as_json(failure)})
+            last = _event({"type": "error", "error": error_as_json(failure)})
             await self._write(last if self._is_events else "", last=True)
 
     def peer(self) -> Peer:
@@ -124,7 +124,7 @@ class HttpExchange(Exchange):
         return _message_from(kind, body, {**query, **self.request.path_params, **fixed})
 
     async def send(self, response: Any) -> None:
-        await self.respond(JSONResponse(_as_json(response)))
+        await self.respond(JSONResponse(as_json(response)))
 
     async def stream(self, responses: AsyncIterator[v1.RunEvent | v1.ToolEvent]) -> None:
         self._is_events = True
@@ -244,26 +244,13 @@ def _message_from(kind: type[Message], body: str, fields: Mapping[str, Any]) -> 
         raise Failure(Code.INVALID_REQUEST, message) from None
 
 
-def _as_json(message: Message) -> dict[str, Any]:
-    return json_format.MessageToDict(
-        message,
-        preserving_proto_field_name=True,
-        always_print_fields_with_no_presence=True,
-        unquote_int64_if_possible=True,
-    )
-
-
 def _event_as_json(event: v1.RunEvent | v1.ToolEvent) -> dict[str, Any]:
     """One flat object, whose `type` says which fields follow."""
-    fields, kind = _as_json(event), str(event.WhichOneof("event"))
+    fields, kind = as_json(event), str(event.WhichOneof("event"))
     body = fields.pop(kind)
     if isinstance(event, v1.RunEvent) and kind == "inner_event":
         body["event"] = _event_as_json(event.inner_event.event)
     return {"type": kind, **fields, **body}
-
-
-def _error_as_json(failure: Failure) -> dict[str, Any]:
-    return _as_json(error_to_wire(failure))
 
 
 def _http_status(failure: Failure) -> int:
@@ -278,6 +265,4 @@ def error_response(failure: Failure, status: int | None = None) -> Response:
         headers["retry-after"] = str(math.ceil(failure.retry_after))
     if failure.status == "UNAUTHENTICATED":
         headers["www-authenticate"] = "Bearer"
-    return JSONResponse(
-        {"error": _error_as_json(failure)}, status or _http_status(failure), headers
-    )
+    return JSONResponse({"error": error_as_json(failure)}, status or _http_status(failure), headers)
