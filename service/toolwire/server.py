@@ -77,8 +77,10 @@ class Server:
                 self.health_port = await stack.enter_async_context(probes)
             if self.http_port is not None:
                 from toolwire.fronts.http.server import HttpFront
+                from toolwire.studio.routes import studio_routes
 
-                web = await stack.enter_async_context(HttpFront(api, tls, lambda: self.port))
+                studio = studio_routes(api, lambda: self.port)
+                web = await stack.enter_async_context(HttpFront(api, tls, studio))
                 self.http_port, self.http_url = web.port, web.url
             self.port = await front.start()
             stack.push_async_callback(self._drain, front, api)

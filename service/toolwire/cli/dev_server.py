@@ -10,8 +10,8 @@ from toolwire.cli import collect_garbage_seldom
 from toolwire.cli.hosting import serve
 from toolwire.cli.reloading import say
 from toolwire.errors import StartupError
-from toolwire.fronts.http.routes import build_broken_site
-from toolwire.fronts.http.tracebacks import Tracebacks, describe
+from toolwire.studio.routes import build_broken_site
+from toolwire.studio.tracebacks import Tracebacks, describe
 from toolwire.telemetry.logs import logger
 
 

@@ -1,13 +1,11 @@
-"""Everything that the HTTP port serves, by path, and which web pages may ask for it."""
+"""The HTTP API and MCP, by path, and which web pages may ask for them."""
 
 import asyncio
 import importlib
 import ipaddress
-import os
 import re
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from starlette.applications import Starlette
@@ -15,20 +13,17 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from toolwire import __version__
 from toolwire.api.dispatch import Api
 from toolwire.api.exchange import Method
 from toolwire.errors import Code, Failure, StartupError
 from toolwire.fronts.http.discovery import metadata_routes, pointing_to_metadata
 from toolwire.fronts.http.exchange import CALL_ID_HEADER, HttpExchange, error_response
-from toolwire.fronts.http.tracebacks import Tracebacks
 from toolwire.runtime import Runtime
 from toolwire.settings import Settings, require_extra
-from toolwire.telemetry.spans import current_trace_id
 from toolwire.text import quote
 from toolwire.tooling.call import Caller
 from toolwire_client import v1
@@ -51,15 +46,6 @@ ROUTES = {
     "RunService/DeleteConversation": "DELETE /v1/conversations/{conversation_id:path}",
 }
 
-_STUDIO = Path(__file__).parents[2] / "studio"
-# Named here because Windows can map .js to text/plain, which browsers refuse for a module.
-_MEDIA_TYPES = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".js": "text/javascript",
-    ".svg": "image/svg+xml",
-}
-
 _NAME = r"\[[0-9a-f:.]+\]|[a-z0-9_.-]+"
 _AUTHORITY = re.compile(rf"({_NAME})(?::\d+)?")
 _ORIGIN = re.compile(rf"[a-z][a-z0-9+.-]*://{_AUTHORITY.pattern}")
@@ -76,53 +62,50 @@ _SECURITY_HEADERS = {
 }
 
 
-def build_site(api: Api, grpc_port: Callable[[], int]) -> ASGIApp:
+def build_site(api: Api, other_routes: Sequence[Route]) -> ASGIApp:
     special = {
         "ToolService/InvokeTool": _InvokeExchange,
         "ToolService/StreamTool": _InvokeExchange,
         "RunService/WatchRun": _WatchExchange,
     }
-    endpoints = [
-        _Endpoint(api, route, api.methods[f"toolwire.v1.{name}"], special.get(name, HttpExchange))
+    routes = [
+        _route(api, route, api.methods[f"toolwire.v1.{name}"], special.get(name, HttpExchange))
         for name, route in ROUTES.items()
     ]
-    handlers = {
-        "GET /v1/server": partial(_describe, api.runtime, grpc_port),
-        "GET POST DELETE /mcp": partial(_serve_mcp, api.runtime),
-    }
-    if tracebacks := Tracebacks.kept():
-        handlers["GET /v1/dev/traceback"] = partial(_find_traceback, tracebacks)
-    for route, handler in handlers.items():
-        method = Method(route.split()[-1], HttpExchange, handler)
-        endpoints.append(_Endpoint(api, route, method, _WholeExchange))
-    routes = [Route(each.path, each, methods=each.verbs) for each in endpoints] + _studio_routes()
+    routes.append(dispatched_route(api, "GET POST DELETE /mcp", partial(_serve_mcp, api.runtime)))
+    routes += other_routes
     settings = api.runtime.settings
     if settings.jwks_url:
         routes += metadata_routes(settings)
     site = Starlette(routes=routes, exception_handlers={HTTPException: _no_route})
-    return _Guard(pointing_to_metadata(site, settings) if settings.jwks_url else site, settings)
+    return OriginGuard(
+        pointing_to_metadata(site, settings) if settings.jwks_url else site, settings
+    )
 
 
-def build_broken_site(traceback: str) -> ASGIApp:
-    """Stands in for an app that `toolwire dev` cannot start, so that Studio can say why."""
-    message = "The app did not start. Mend it and save, and it starts again."
-    error = {"code": "Unavailable", "reason": "APP_BROKEN", "message": message}
-    answer = JSONResponse({"error": {**error, "traceback": traceback}}, 503)
-    routes = [*_studio_routes(), Route("/{path:path}", answer)]
-    return _Guard(Starlette(routes=routes), Settings.model_construct())
+def dispatched_route(
+    api: Api, route: str, handler: Callable[[HttpExchange, Caller], Awaitable[None]]
+) -> Route:
+    """A route that is no RPC, but is authenticated and limited like one."""
+    return _route(api, route, Method(route.split()[-1], HttpExchange, handler), _WholeExchange)
+
+
+def _route(api: Api, route: str, method: Method[Any, Any], kind: type[HttpExchange]) -> Route:
+    *verbs, path = route.split()
+    return Route(path, _Endpoint(api, path, method, kind), methods=verbs)
 
 
 class _Endpoint:
     def __init__(
-        self, api: Api, route: str, method: Method[Any, Any], kind: type[HttpExchange]
+        self, api: Api, path: str, method: Method[Any, Any], kind: type[HttpExchange]
     ) -> None:
-        *self.verbs, self.path = route.split()
+        self._path = path
         self._api = api
         self._method = method
         self._kind = kind
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        exchange = self._kind(Request(scope, receive), send, self.path, self._api.runtime.settings)
+        exchange = self._kind(Request(scope, receive), send, self._path, self._api.runtime.settings)
         await exchange.serve(self._api, self._method)
 
 
@@ -145,37 +128,13 @@ class _WatchExchange(HttpExchange):
 
 
 class _WholeExchange(HttpExchange):
-    """For a route that is no RPC. Its handler gets the exchange itself, and responds through it."""
+    """Its handler gets the exchange itself, and responds through it."""
 
     def parse(self, request_type: type[Any]) -> HttpExchange:
         return self
 
     async def send(self, response: None) -> None:
         pass
-
-
-async def _describe(
-    runtime: Runtime, grpc_port: Callable[[], int], exchange: HttpExchange, caller: Caller
-) -> None:
-    description = {
-        "app": runtime.app.name,
-        "toolwire_version": __version__,
-        "grpc_port": grpc_port(),
-        "tls": runtime.settings.tls_cert is not None,
-        "stores_runs": bool(runtime.settings.database),
-        "traces": bool(current_trace_id()),
-        "subject": caller.principal.subject,
-        "tenant": caller.principal.tenant,
-        "scopes": sorted(caller.principal.scopes),
-    }
-    if Tracebacks.kept():
-        description["dev_process"] = os.getpid()
-    await exchange.respond(JSONResponse(description))
-
-
-async def _find_traceback(tracebacks: Tracebacks, exchange: HttpExchange, caller: Caller) -> None:
-    message = exchange.request.query_params.get("message", "")
-    await exchange.respond(JSONResponse({"traceback": tracebacks.behind(message)}))
 
 
 async def _serve_mcp(runtime: Runtime, exchange: HttpExchange, caller: Caller) -> None:
@@ -191,22 +150,6 @@ async def _serve_mcp(runtime: Runtime, exchange: HttpExchange, caller: Caller) -
     await mcp.answer_http(runtime, caller, scope, exchange.body, send)
 
 
-def _studio_routes() -> list[Route]:
-    """Its files hold nothing of the app's, so they need no token: the page asks for one."""
-    files = (file for file in _STUDIO.rglob("*") if file.suffix in _MEDIA_TYPES)
-    routes = [
-        _file_route(f"/studio/{file.relative_to(_STUDIO).as_posix()}", file) for file in files
-    ]
-    return [_file_route("/", _STUDIO / "index.html"), *routes]
-
-
-def _file_route(path: str, file: Path) -> Route:
-    async def serve(_: Request) -> Response:
-        return Response(file.read_bytes(), media_type=_MEDIA_TYPES[file.suffix])
-
-    return Route(path, serve)
-
-
 async def _no_route(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     message = f"There is no route {request.method} {quote(request.scope['path'])}."
@@ -216,7 +159,7 @@ async def _no_route(request: Request, error: Exception) -> Response:
     return response
 
 
-class _Guard:
+class OriginGuard:
     """Keeps a web page elsewhere from driving the server through its visitor's browser."""
 
     def __init__(self, site: ASGIApp, settings: Settings) -> None:

@@ -7,13 +7,14 @@ without its server, which is why pyproject.toml holds it to one minor version.
 import asyncio
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Sequence
 from email.utils import formatdate
 from functools import lru_cache
 from typing import Any, Self
 
 import h11
 import uvicorn
+from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.server import ServerState
@@ -40,11 +41,11 @@ class HttpFront:
     """Serves for the length of an `async with` block. Its end cuts what is still in flight."""
 
     def __init__(
-        self, api: Api, tls: Watched[Certificates] | None, grpc_port: Callable[[], int]
+        self, api: Api, tls: Watched[Certificates] | None, other_routes: Sequence[Route]
     ) -> None:
         self._tls = tls
         self._settings = settings = api.runtime.settings
-        self._site = build_site(api, grpc_port)
+        self._site = build_site(api, other_routes)
         self._requests: set[asyncio.Task[Any]] = set()
         limit = connection_limit(settings.max_http_connections)
         self._connections = Connections(limit, tls, self._protocol)

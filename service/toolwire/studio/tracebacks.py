@@ -11,7 +11,7 @@ from toolwire.text import shorten, well_formed
 
 _MOST_KEPT = 100
 _MOST_BYTES = 50_000
-_TOOLWIRE = Path(__file__).parents[2]
+_TOOLWIRE = Path(__file__).parents[1]
 _PYTHON = Path(sysconfig.get_path("stdlib"))
 
 
