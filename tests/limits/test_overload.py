@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import json
+import threading
 import time
 import tracemalloc
 from collections.abc import AsyncIterator, Iterator
@@ -17,7 +18,8 @@ from tests.support import eventually
 from toolwire import App, Inject, ToolContext, ToolError, tool
 from toolwire_client import DeadlineExceeded, Overloaded, v1
 
-SIZE = 2_000_000
+SIZE = 500_000
+hanging = threading.Event()
 
 
 class Cursor:
@@ -56,17 +58,19 @@ def check(how):
 How = Annotated[str, AfterValidator(check)]
 
 
-@tool(description="d", timeout=0.3)
+@tool(description="d", timeout=0.1)
 async def quick(text: str, how: How, session: Inject[Session]) -> int:
     session.how = how
     if how in ("hang", "leave"):
+        hanging.set()
         await asyncio.Event().wait()
     return fail(how)
 
 
-@tool(description="d", timeout=0.3)
+@tool(description="d", timeout=0.1)
 def blocking(text: str, how: How, cursor: Inject[Cursor], context: ToolContext) -> int:
     while how in ("hang", "leave"):
+        hanging.set()
         context.raise_if_cancelled()
         time.sleep(0.01)
     return fail(how)
@@ -81,14 +85,22 @@ async def rescuing(call, call_next):
 
 @pytest.fixture
 def payloads(caplog):
-    """Call it for how many Python holds, with no collection to free a cycle."""
+    """Call it for how many Python holds of those that it has traced, with no collection to free a cycle."""
     caplog.set_level("CRITICAL")  # pytest would keep each record's traceback.
-    gc.collect()
     gc.disable()
-    tracemalloc.start()
     yield lambda: sum(trace.size >= SIZE for trace in tracemalloc.take_snapshot().traces)
     tracemalloc.stop()
     gc.enable()
+
+
+async def wait_or_leave(how, reply):
+    hanging.clear()
+    if how == "leave":
+        await eventually(lambda: hanging.is_set() or reply.done())
+        reply.cancel()
+    else:
+        with suppress(grpc.RpcError):
+            await reply
 
 
 @pytest.mark.parametrize("middleware", [[], [rescuing]], ids=["plain", "middleware"])
@@ -99,6 +111,7 @@ async def test_call_frees_its_payload_however_it_ends(serve, payloads, name, mid
     app.provide(open_session)
     client = await serve(app, http_port=0)
     send = client.channel.unary_unary("/toolwire.v1.ToolService/InvokeTool")
+    tracemalloc.start()
     ways = [
         "well",
         "misspelt",
@@ -116,17 +129,16 @@ async def test_call_frees_its_payload_however_it_ends(serve, payloads, name, mid
         body = json.dumps({key: how, "text": "x" * SIZE})
         request = v1.InvokeToolRequest(name=name, arguments_json=body).SerializeToString()
         body = body.encode()
-        before = payloads()
-        with suppress(grpc.RpcError):
-            await send(request, timeout=0.2 if how == "leave" else 10)
+        tracemalloc.clear_traces()
+        await wait_or_leave(how, send(request))
         reader, writer = await asyncio.open_connection("127.0.0.1", client.server.http_port)
         head = f"POST /v1/tools/{name}/invoke HTTP/1.1\r\nhost: localhost\r\n"
         writer.writelines([f"{head}content-length: {len(body)}\r\n\r\n".encode(), body])
-        await (asyncio.sleep(0.2) if how == "leave" else reader.readline())
+        await wait_or_leave(how, asyncio.create_task(reader.readline()))
         writer.close()
         with suppress(TimeoutError):
-            await eventually(lambda before=before: payloads() <= before, timeout=3)
-        assert payloads() <= before, how
+            await eventually(lambda: payloads() == 0, timeout=3)
+        assert payloads() == 0, how
 
 
 async def test_call_that_can_no_longer_finish_in_time_is_refused_and_the_rest_succeed(serve):

@@ -1,6 +1,7 @@
 """One tenant fills a limit, and another still gets in."""
 
 import asyncio
+import socket
 import threading
 
 import grpc
@@ -9,6 +10,7 @@ import pytest
 
 from tests.support import eventually
 from toolwire import Agent, App, Principal, tool
+from toolwire.limits import request_reader
 from toolwire.testing import ScriptedModel, ToolCall
 from toolwire_client import Overloaded, ToolwireError, v1
 from toolwire_client.errors import from_message
@@ -119,7 +121,8 @@ async def test_tenants_take_turns_at_a_tools_threads(serve, spans):
     assert hall.entered == ["big", "big", "small", "big", "big", "big"]
 
 
-async def test_requests_that_never_arrive_hold_up_no_other_tenant(serve):
+async def test_requests_that_never_arrive_hold_up_no_other_tenant(serve, monkeypatch):
+    monkeypatch.setattr(request_reader, "_SLOW_SECONDS", 0.2)
     client = await serve((hall := Hall()).app)
     hall.released.set()
     begin = client.channel.stream_stream("/toolwire.v1.ToolService/InvokeTool")
@@ -147,15 +150,17 @@ async def test_replies_that_nobody_reads_count_against_their_tenant(serve):
     app = App("t", tools=[dump], authenticator=named_by_token)
     client = await serve(app, http_port=0, max_bytes_in_flight=1_000_000, max_output_bytes=10**8)
     reader, writer = await asyncio.open_connection("127.0.0.1", client.server.http_port)
+    # Or the kernel could take the whole reply on the client's behalf.
+    writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 200_000)
     writer.write(
         b"POST /v1/tools/dump/invoke HTTP/1.1\r\nhost: localhost\r\n"
-        b'authorization: Bearer big/a\r\ncontent-length: 17\r\n\r\n{"size":50000000}'
+        b'authorization: Bearer big/a\r\ncontent-length: 17\r\n\r\n{"size":10000000}'
     )
     assert b"200 OK" in await reader.readline()
 
     with pytest.raises(Overloaded, match="bytes"):
         await client.invoke("dump", {"size": 1}, token="big/a")
     assert await client.invoke("dump", {"size": 1}, token="small/a") == {"result": "x"}
-    await reader.readexactly(50_000_000)
+    await reader.readexactly(10_000_000)
     assert await client.invoke("dump", {"size": 1}, token="big/a") == {"result": "x"}
     writer.close()

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 from toolwire import Agent, App, tool
 from toolwire.testing import ScriptedModel, ToolCall
@@ -12,6 +13,10 @@ from toolwire.testing import ScriptedModel, ToolCall
 FOLDER = Path(os.environ["PLANT"])
 if (FOLDER / "broken").exists():
     sys.exit("The plant is broken.")
+for constant in ("_POLL_SECONDS", "_SETTLE_SECONDS"):
+    patch(f"toolwire.access.watching.{constant}", 0.05).start()
+if (FOLDER / "no-polls").exists():
+    patch("toolwire.durable.execution.replica._POLL_SECONDS", 3600).start()
 
 
 @tool(description="d")
@@ -54,7 +59,7 @@ pay = tool(work, name="pay", description="d", deduplicate=True)
 refund = tool(work, name="refund", description="d", requires_approval=True)
 tools = [pid, work, jam, child_environment, chatter, narrow, other]
 app = App("plant", tools=tools)
-stored = App(
+durable = App(
     "plant",
     tools=[pid, pay],
     agents=[Agent("agent", "", ScriptedModel(iter(lambda: turn, None)), [refund])],

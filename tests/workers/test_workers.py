@@ -25,18 +25,47 @@ from toolwire_client import errors
 PLANT = Path(__file__).with_name("plant.py")
 
 
+KEYS = '[keys.tests]\nkey = "key"\n[keys.billing]\nkey = "{}"\n'
+
+
 @pytest.fixture
 def plant(tmp_path):
-    """Gives the server, and a client for each worker by its process id."""
+    """Starts a server of the test's own. Gives it, and a client for each worker by process id."""
 
     @asynccontextmanager
-    async def start(*flags, app="app", env=(), **options):
-        env = {"PLANT": str(tmp_path), **dict(env)}
+    async def start(*flags, app="app"):
+        env = {"PLANT": str(tmp_path)}
         with serving(f"{PLANT}:{app}", "--workers", 2, *flags, env=env) as server:
-            async with client_for_each(server.address, 2, **options) as clients:
+            async with client_for_each(server.address, 2) as clients:
                 yield server, clients
 
     return start
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("plant")
+
+
+@pytest.fixture(scope="module")
+def server(folder):
+    """For the tests that leave it serving, with two workers."""
+    (keys := folder / "keys.toml").write_text(KEYS.format("old"))
+    flags = ["--workers", 2, "--http-port", 0, "--health-port", 0, "--api-keys-file", keys]
+    with serving(PLANT, *flags, env=SCRAPED | {"PLANT": str(folder)}) as server:
+        yield server
+
+
+@pytest.fixture
+async def clients(server):
+    """One for each worker of `server`, by its process id."""
+
+    def ready():
+        return {int(pid) for pid in re.findall(r"is ready, as process (\d+)", server.log)}
+
+    await eventually(lambda: len(ready() & set(workers_of(server.process))) == 2, timeout=60)
+    async with client_for_each(server.address, 2, token="key") as clients:
+        yield clients
 
 
 async def begin(server, client, tool, name, **options):
@@ -45,74 +74,86 @@ async def begin(server, client, tool, name, **options):
     return call
 
 
-async def test_workers_share_every_port_and_one_scrape_covers_them(plant):
-    async with plant("--http-port", 0, "--health-port", 0, env=SCRAPED) as (server, clients):
-        assert set(clients) == set(workers_of(server.process))
-        assert server.log.count("Serving plant") == server.log.count("Metrics are at") == 1
-        variables = (await clients[min(clients)].invoke("child_environment"))["result"]
-        names = re.findall(r"(?m)^(\w+)=", variables)
-        assert "PLANT" in names
-        assert "_TOOLWIRE_WORKER" not in names
+async def test_workers_share_every_port_and_one_scrape_covers_them(server, clients):
+    assert set(clients) == set(workers_of(server.process))
+    assert server.log.count("Serving plant") == server.log.count("Metrics are at") == 1
+    variables = (await clients[min(clients)].invoke("child_environment"))["result"]
+    names = re.findall(r"(?m)^(\w+)=", variables)
+    assert "PLANT" in names
+    assert "_TOOLWIRE_WORKER" not in names
 
-        over_http = Counter()
-        while over_http.keys() != clients.keys():
-            assert over_http.total() < 100
-            reply = httpx.post(f"{server.http_url}/v1/tools/pid/invoke").json()
-            over_http[reply["result"]] += 1
-        port = re.search(r"Health is also on port (\d+)", server.log)[1]
-        async with grpc.aio.insecure_channel(f"127.0.0.1:{port}") as probes:
-            reply = await health_pb2_grpc.HealthStub(probes).Check(health_pb2.HealthCheckRequest())
-        assert reply.status == reply.SERVING
+    over_http = Counter()
+    while over_http.keys() != clients.keys():
+        assert over_http.total() < 100
+        url, headers = f"{server.http_url}/v1/tools/pid/invoke", {"authorization": "Bearer key"}
+        reply = httpx.post(url, headers=headers, verify=False).json()
+        over_http[reply["result"]] += 1
+    port = re.search(r"Health is also on port (\d+)", server.log)[1]
+    async with grpc.aio.insecure_channel(f"127.0.0.1:{port}") as probes:
+        reply = await health_pb2_grpc.HealthStub(probes).Check(health_pb2.HealthCheckRequest())
+    assert reply.status == reply.SERVING
 
-        total = scrape(server)
-        counts = [total("http_server_request_duration_seconds_count", worker=n) for n in "12"]
-        assert sorted(counts) == sorted(over_http.values())
-        assert total("toolwire_worker_up") == 2
+    total = scrape(server)
+    counts = [total("http_server_request_duration_seconds_count", worker=n) for n in "12"]
+    assert sorted(counts) == sorted(over_http.values())
+    assert total("toolwire_worker_up") == 2
 
 
-async def test_max_concurrency_holds_across_workers_and_outlives_none(plant, tmp_path):
+async def test_sighup_reloads_every_worker(server, clients, folder):
+    for pid, client in clients.items():
+        assert await client.invoke("pid", token="old") == {"result": pid}
+    server.process.send_signal(signal.SIGHUP)
+    await eventually(lambda: server.log.count("Reloaded") == 2)
+    (folder / "keys.toml").write_text(KEYS.format("new"))
+    await eventually(lambda: server.log.count("Reloaded") == 4)
+    for pid, client in clients.items():
+        assert await client.invoke("pid", token="new") == {"result": pid}
+        with pytest.raises(errors.Unauthenticated):
+            await client.invoke("pid", token="old")
+
+
+async def test_dead_worker_is_replaced_even_after_a_failed_try(server, clients, folder):
+    (dead, _), (living, client) = clients.items()
+    since, ready = len(server.log), server.log.count("is ready")
+    (folder / "broken").touch()
+    os.kill(dead, signal.SIGKILL)
+    await eventually(lambda: "exited with 1 and is replaced" in server.log[since:], timeout=60)
+    assert "was ended by signal 9" in server.log[since:]
+    assert await client.invoke("pid") == {"result": living}
+    assert scrape(server)("toolwire_worker_up") == 1
+
+    (folder / "broken").unlink()
+    await eventually(lambda: server.log.count("is ready") == ready + 1, timeout=60)
+    async with client_for_each(server.address, 2, token="key") as now:
+        assert living in now
+        assert dead not in now
+
+
+async def test_max_concurrency_holds_across_workers_and_outlives_none(server, clients, folder):
     for name in "abc":
-        (tmp_path / f"hold-{name}").touch()
-    async with plant() as (server, clients):
-        (first_pid, first), (_, second) = clients.items()
-        a, b, c = [
-            await begin(server, client, "narrow", name)
-            for client, name in zip([first, second, first], "abc", strict=True)
-        ]
-        for client in (first, second):
-            with pytest.raises(errors.Overloaded, match="narrow is at its limit of 3") as refusal:
-                await client.invoke("narrow", {"name": "late"})
-            assert (refusal.value.reason, refusal.value.effect) == ("TOOL_BUSY", "NONE")
-            await client.invoke("other", {"name": "other"})
+        (folder / f"hold-{name}").touch()
+    (first_pid, first), (_, second) = clients.items()
+    a, b, c = [
+        await begin(server, client, "narrow", name)
+        for client, name in zip([first, second, first], "abc", strict=True)
+    ]
+    for client in (first, second):
+        with pytest.raises(errors.Overloaded, match="narrow is at its limit of 3") as refusal:
+            await client.invoke("narrow", {"name": "late"})
+        assert (refusal.value.reason, refusal.value.effect) == ("TOOL_BUSY", "NONE")
+        await client.invoke("other", {"name": "other"})
 
-        (tmp_path / "hold-a").unlink()
-        await a
-        (tmp_path / "hold-d").touch()
-        d = await begin(server, second, "narrow", "d")
-        os.kill(first_pid, signal.SIGKILL)
-        with pytest.raises(errors.Unavailable):
-            await c
-        await eventually(lambda: not is_alive(first_pid))
-        await second.invoke("narrow", {"name": "in its place"})
-        b.cancel()
-        d.cancel()
-
-
-async def test_dead_worker_is_replaced_even_after_a_failed_try(plant, tmp_path):
-    async with plant(env=SCRAPED) as (server, clients):
-        (dead, _), (living, client) = clients.items()
-        (tmp_path / "broken").touch()
-        os.kill(dead, signal.SIGKILL)
-        await eventually(lambda: "exited with 1 and is replaced" in server.log, timeout=60)
-        assert "was ended by signal 9" in server.log
-        assert await client.invoke("pid") == {"result": living}
-        assert scrape(server)("toolwire_worker_up") == 1
-
-        (tmp_path / "broken").unlink()
-        await eventually(lambda: server.log.count("is ready") == 3, timeout=60)
-        async with client_for_each(server.address, 2) as now:
-            assert living in now
-            assert dead not in now
+    (folder / "hold-a").unlink()
+    await a
+    (folder / "hold-d").touch()
+    d = await begin(server, second, "narrow", "d")
+    os.kill(first_pid, signal.SIGKILL)
+    with pytest.raises(errors.Unavailable):
+        await c
+    await eventually(lambda: not is_alive(first_pid))
+    await second.invoke("narrow", {"name": "in its slot"})
+    b.cancel()
+    d.cancel()
 
 
 async def test_none_outlives_a_killed_supervisor_however_stuck(plant):
@@ -142,26 +183,11 @@ async def test_signal_to_every_process_drains_them_all(plant, tmp_path):
         assert "ERROR" not in server.log
 
 
-async def test_sighup_reloads_every_worker(plant, tmp_path):
-    (keys := tmp_path / "keys.toml").write_text('[keys.billing]\nkey = "old"\n')
-    async with plant("--api-keys-file", keys, token="old") as (server, clients):
-        server.process.send_signal(signal.SIGHUP)
-        await eventually(lambda: server.log.count("Reloaded") == 2)
-        keys.write_text('[keys.billing]\nkey = "new"\n')
-        await eventually(lambda: server.log.count("Reloaded") == 4)
-        for pid, client in clients.items():
-            assert await client.invoke("pid", token="new") == {"result": pid}
-            with pytest.raises(errors.Unauthenticated):
-                await client.invoke("pid")
-
-
 async def test_durable_runs_and_repeats_cross_workers(plant, tmp_path):
     # With no poll in time, only the workers' own signals can carry the run on.
-    (tmp_path / "sitecustomize.py").write_text(
-        "from toolwire.durable.execution import replica\nreplica._POLL_SECONDS = 3600\n"
-    )
-    database, env = f"sqlite:///{tmp_path}/runs.db", {"PYTHONPATH": str(tmp_path)}
-    async with plant("--database", database, app="stored", env=env) as (server, clients):
+    (tmp_path / "no-polls").touch()
+    database = f"sqlite:///{tmp_path}/runs.db"
+    async with plant("--database", database, app="durable") as (server, clients):
         (first_pid, first), (_, second) = clients.items()
         run_id = (await first.start_run("agent", "Go.")).run_id
         async with second.watch_run(run_id, timeout=30) as run:

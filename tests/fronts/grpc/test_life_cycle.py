@@ -16,6 +16,7 @@ APP = """
 import asyncio, threading
 from collections.abc import Iterator
 from pathlib import Path
+from unittest.mock import patch
 from toolwire import Agent, App, Inject, tool
 from toolwire.testing import ScriptedModel, ToolCall
 
@@ -51,6 +52,12 @@ def app_file(tmp_path):
 @pytest.fixture(params=[1, 2], ids=["one process", "two workers"])
 def workers(request, monkeypatch):
     monkeypatch.setenv("TOOLWIRE_WORKERS", str(request.param))
+
+
+def shorten(app_file, constant, seconds):
+    """Has the server's process wait less long than this constant says."""
+    with app_file.open("a") as source:
+        source.write(f"patch('toolwire.{constant}', {seconds}).start()\n")
 
 
 def hold(app_file, name):
@@ -96,8 +103,10 @@ async def test_sigterm_drains_calls_ends_runs_closes_services_and_exits_cleanly(
     release = hold(app_file, "call")
     hold(app_file, "endless")
     hold(app_file, "run")
-    with serving(app_file, "--shutdown-grace", "3", "--log-format", "json") as server:
-        async with AsyncClient(server.address) as client:
+    shorten(app_file, "server._NOTICE_SECONDS", 1)
+    shorten(app_file, "server._FLUSH_SECONDS", 0.25)
+    with serving(app_file, "--shutdown-grace", "2", "--log-format", "json") as server:
+        async with AsyncClient(server.address, retries=0) as client:
             call = asyncio.create_task(client.invoke("work", {"name": "call"}))
             endless = asyncio.create_task(client.invoke("work", {"name": "endless"}))
             run = asyncio.create_task(events_of(client))
@@ -111,7 +120,7 @@ async def test_sigterm_drains_calls_ends_runs_closes_services_and_exits_cleanly(
             assert await call == {"result": "call"}
             with pytest.raises(Unavailable):
                 await endless
-            assert time.monotonic() - signalled > 2.5, "A call gets the whole grace."
+            assert time.monotonic() - signalled > 1.5, "A call gets the whole grace."
             failed_call, final = (await run)[-2:]
         assert await asyncio.to_thread(server.process.wait, 30) == 0
         log = server.log
@@ -155,6 +164,8 @@ async def test_sigterm_under_load_loses_no_accepted_call(app_file):
 
 @pytest.mark.usefixtures("workers")
 async def test_neither_a_stuck_thread_nor_a_health_watcher_holds_up_the_exit(app_file):
+    shorten(app_file, "server._FLUSH_SECONDS", 0.25)
+    shorten(app_file, "tooling.invoker._CLOSE_SECONDS", 0.05)
     with serving(app_file, "--shutdown-grace", "100") as server:
         async with AsyncClient(server.address) as client:
             watch = health_pb2_grpc.HealthStub(client.channel).Watch(
@@ -175,16 +186,15 @@ async def test_neither_a_stuck_thread_nor_a_health_watcher_holds_up_the_exit(app
     ]
 
 
-@pytest.mark.usefixtures("workers")
 async def test_pings_keep_a_quiet_stream_alive_through_a_proxy_that_drops_idle_connections(
-    app_file,
+    serve, desk, keepalive
 ):
     dropped = asyncio.Event()
 
     async def pipe(reader, writer):
         with suppress(OSError):
             try:
-                while data := await asyncio.wait_for(reader.read(65536), 3):
+                while data := await asyncio.wait_for(reader.read(65536), 1):
                     writer.write(data)
             except TimeoutError:
                 dropped.set()
@@ -201,15 +211,16 @@ async def test_pings_keep_a_quiet_stream_alive_through_a_proxy_that_drops_idle_c
         upstream = await asyncio.open_connection(*server.address.split(":"))
         await asyncio.gather(pipe(reader, upstream[1]), pipe(upstream[0], writer))
 
-    release = hold(app_file, "quiet")
-    with serving(app_file, env={"TOOLWIRE_KEEPALIVE": "1"}) as server:
-        async with (
-            await asyncio.start_server(relay, "127.0.0.1", 0) as proxy,
-            AsyncClient(f"127.0.0.1:{proxy.sockets[0].getsockname()[1]}") as client,
-        ):
-            call = asyncio.create_task(client.invoke("work", {"name": "quiet"}))
-            await eventually(lambda: "began quiet" in server.log)
-            for _ in range(2):
-                await see_a_silent_connection_dropped(proxy)
-            release()
-            assert await call == {"result": "quiet"}
+    keepalive(0.1)
+    server = (await serve(desk.app)).server
+    async with (
+        await asyncio.start_server(relay, "127.0.0.1", 0) as proxy,
+        AsyncClient(f"127.0.0.1:{proxy.sockets[0].getsockname()[1]}") as client,
+    ):
+        call = asyncio.create_task(client.invoke("wait"))
+        await eventually(lambda: desk.began)
+        for _ in range(2):
+            await see_a_silent_connection_dropped(proxy)
+        desk.released.set()
+        assert (await call)["result"] > 0
+        assert desk.began == 1

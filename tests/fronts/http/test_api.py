@@ -1,7 +1,9 @@
 import asyncio
 import json
 import signal
+from datetime import UTC, datetime
 from decimal import Decimal
+from email.utils import parsedate_to_datetime
 
 import httpx
 import pytest
@@ -19,6 +21,7 @@ from tests.fronts.http.common import (
 )
 from tests.support import eventually
 from toolwire import Agent, ToolError, tool
+from toolwire.fronts.http import server as http_server
 from toolwire.testing import ScriptedModel, ToolCall
 
 RUN = "/v1/agents/agent/run"
@@ -150,8 +153,9 @@ async def test_client_that_leaves_cancels_its_work(web, route, spans, errors_log
     assert errors_logged() == []
 
 
-async def test_quiet_stream_is_kept_alive(web):
-    client = await web(agent_app([ToolCall("wait")], Waiter().tool), keepalive=1)
+async def test_quiet_stream_is_kept_alive(web, keepalive):
+    keepalive(0.05)
+    client = await web(agent_app([ToolCall("wait")], Waiter().tool))
     async with client.stream("POST", RUN, json={"input": "Go."}) as response:
         comments = (line async for line in response.aiter_lines() if line.startswith(":"))
         assert await anext(comments) == ": keepalive"
@@ -190,6 +194,7 @@ async def test_stopping_lets_work_end_and_refuses_more(web):
     await stopping
 
 
+@pytest.mark.usefixtures("short_flush")
 async def test_work_that_outlasts_the_grace_ends_with_a_word(web, errors_logged):
     waiter = Waiter()
     client = await web(agent_app([ToolCall("wait")], waiter.tool), shutdown_grace=0)
@@ -203,18 +208,28 @@ async def test_work_that_outlasts_the_grace_ends_with_a_word(web, errors_logged)
     assert errors_logged() == []
 
 
+async def test_response_has_a_date_and_names_no_server(web):
+    client, before = await web(successor), datetime.now(UTC).replace(microsecond=0)
+    headers = (await client.get("/v1/tools")).headers
+    assert before <= parsedate_to_datetime(headers["date"]) <= datetime.now(UTC)
+    assert "server" not in headers
+
+
 async def test_signals_are_left_to_the_program(web):
     handlers = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
     assert (await (await web(successor)).get("/v1/tools")).is_success
     assert [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)] == handlers
 
 
-async def test_client_that_does_not_read_cannot_hold_up_the_stop(web):
+@pytest.mark.usefixtures("short_flush")
+async def test_client_that_does_not_read_cannot_hold_up_the_stop(web, monkeypatch):
+    monkeypatch.setattr(http_server, "_FAREWELL_SECONDS", 0.05)
+
     @tool(description="d")
     async def flood() -> str:
         return "x" * 30_000_000
 
-    client = await web(flood, max_output_bytes=40_000_000)
+    client = await web(flood, max_output_bytes=40_000_000, shutdown_grace=0)
     async with client.stream("POST", "/v1/tools/flood/invoke") as response:
         await asyncio.wait_for(client.server.__aexit__(), 30)
         with pytest.raises(httpx.TransportError):

@@ -2,18 +2,27 @@
 
 import asyncio
 import json
+import os
 from collections.abc import AsyncIterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 
+import anyio
 import httpx2
 import pytest
-from mcp import Client, MCPError, StdioServerParameters
+from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
+from mcp.server.stdio import stdio_server
 
 from tests.fronts.http.common import BIG, Waiter, successor, whoami
 from tests.support import eventually
-from tests.support.processes import DEMO, TOOLWIRE
 from toolwire import App, File, Principal, ToolContext, ToolError, tool
+from toolwire.access.identity import ANONYMOUS
+from toolwire.api.dispatch import Api
+from toolwire.app import open_app
+from toolwire.fronts.mcp import serve_streams
+from toolwire.runtime import Runtime
+from toolwire.settings import Settings
 from toolwire_tools.demo import create_app
 
 
@@ -50,10 +59,27 @@ async def test_demo_tools_are_listed_and_called_over_http(url, mode):
         await check_demo(client)
 
 
-async def test_demo_tools_are_listed_and_called_over_stdio(mode):
-    command = StdioServerParameters(command=TOOLWIRE, args=["mcp", DEMO])
-    async with Client(command, mode=mode, read_timeout_seconds=60) as client:
-        await check_demo(client)
+def pipe():
+    reading, writing = os.pipe()
+    return open(reading), open(writing, "w")
+
+
+async def test_demo_tools_are_listed_and_called_over_standard_streams(mode):
+    (requests, to_server), (replies, to_client) = pipe(), pipe()
+
+    async def serve():
+        with requests, to_client:
+            async with open_app(create_app(), None) as app, Runtime(app, Settings()) as runtime:
+                await serve_streams(Api(runtime), ANONYMOUS, requests, to_client)
+
+    serving = asyncio.create_task(serve())
+    with replies:
+        # The framing is the same both ways, and the SDK's client side must start a process.
+        async with stdio_server(anyio.wrap_file(replies), anyio.wrap_file(to_server)) as streams:
+            with to_server:
+                async with Client(nullcontext(streams), mode=mode) as client:
+                    await check_demo(client)
+    await serving
 
 
 async def test_values_and_errors_arrive_whole(url, mode):
@@ -229,6 +255,7 @@ async def test_client_that_leaves_cancels_its_call(url, mode, errors_logged):
     assert errors_logged() == []
 
 
+@pytest.mark.usefixtures("short_flush")
 async def test_stopping_cuts_a_call_that_outlasts_the_grace(serve, mode, errors_logged):
     waiter = Waiter()
     server = (await serve(waiter.tool, http_port=0, shutdown_grace=0)).server

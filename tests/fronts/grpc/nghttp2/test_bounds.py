@@ -86,9 +86,12 @@ async def test_small_unread_responses_count_once_they_add_up(start):
         assert {await raw.status(call) for call in calls} == {0}
 
 
-async def test_client_that_reads_no_socket_stops_its_stream_and_is_dropped(start, desk, bound):
+async def test_client_that_reads_no_socket_stops_its_stream_and_is_dropped(
+    start, desk, bound, keepalive
+):
     bound("_PING_REPLY_SECONDS", 0.1)
-    async with raw_client(await start(keepalive=1)) as raw:
+    keepalive(0.4)
+    async with raw_client(await start()) as raw:
         raw.h2.update_settings({ngh2.Setting.INITIAL_WINDOW_SIZE: 2**30})
         raw.open(invocation("wait"))
         raw.open(invocation("endless"), STREAM)
@@ -103,14 +106,14 @@ async def test_calls_that_fill_the_loop_hold_up_neither_replies_nor_another_conn
     server = await start()
     async with raw_client(server) as busy, raw_client(server) as other:
         await other.round_trip()
-        calls = [busy.open(invocation("hog")) for _ in range(80)]
+        calls = [busy.open(invocation("hog")) for _ in range(40)]
         assert await busy.status(calls[0]) == 0
         assert await other.status(other.open(invocation("echo"))) == 0
-        assert desk.began < 60
+        assert desk.began < 30
         busy.h2.reset_stream(calls.pop())
         assert {await busy.status(call) for call in calls} == {0}
         await busy.round_trip()
-        assert desk.began == 79
+        assert desk.began == 39
 
 
 async def test_busy_streams_take_turns_at_the_connections_window(start):
@@ -125,7 +128,7 @@ async def test_busy_streams_take_turns_at_the_connections_window(start):
 
 async def test_deadline_frees_a_response_that_is_not_read(start):
     async with raw_client(await start(max_bytes_in_flight=100_000)) as raw:
-        call = raw.open(invocation("echo", text="x", times=10**6), headers={"grpc-timeout": "1S"})
+        call = raw.open(invocation("echo", text="x", times=10**6), headers={"grpc-timeout": "300m"})
         await raw.until(lambda: raw.seen(ngh2.StreamClosed, call))
         assert await raw.status(raw.open(invocation("echo"))) == 0
 
@@ -229,9 +232,10 @@ async def test_idle_connection_is_sent_away_and_a_busy_one_stays(start, desk, bo
         await busy.until(lambda: busy.seen(ngh2.GoAwayReceived))
 
 
-async def test_caller_that_answers_no_ping_loses_its_calls(start, desk, bound):
+async def test_caller_that_answers_no_ping_loses_its_calls(start, desk, bound, keepalive):
     bound("_PING_REPLY_SECONDS", 0.1)
-    async with raw_client(await start(keepalive=1)) as raw:
+    keepalive(0.1)
+    async with raw_client(await start()) as raw:
         raw.open(invocation("wait"))
         raw.flush()
         await raw.until_closed()
