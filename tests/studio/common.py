@@ -19,7 +19,7 @@ def helpdesk(port=0, env=None):
     return serving(Path(__file__).with_name("helpdesk.py"), "--http-port", port, env=env)
 
 
-def stored_settings(folder, tenants, prefix="key"):
+def durable_settings(folder, tenants, prefix="key"):
     """In each tenant Ada has no scope, and Grace may approve the closing of an account."""
     keys = [
         f'keys.{name}-{tenant} = {{key = "{prefix}-{name}-{tenant}", '

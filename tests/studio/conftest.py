@@ -6,7 +6,9 @@ import pytest
 import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
-from tests.studio.common import Team, helpdesk, stored_settings
+from tests.studio.common import Team, durable_settings, helpdesk
+from tests.support import ROOT
+from tests.support.locks import locked
 
 TENANTS = [f"tenant{number}" for number in range(30)]
 QUIET = [
@@ -19,9 +21,10 @@ expect.set_options(timeout=40_000)
 
 @pytest.fixture(scope="session")
 def chromium():
-    if not shutil.which("chromium") and shutil.which("apt-get") and os.geteuid() == 0:
-        subprocess.run(["apt-get", "update", "-q"], check=True)
-        subprocess.run(["apt-get", "install", "-qy", "chromium"], check=True)
+    with locked(ROOT / ".cache" / "chromium"):
+        if not shutil.which("chromium") and shutil.which("apt-get") and os.geteuid() == 0:
+            subprocess.run(["apt-get", "update", "-q"], check=True)
+            subprocess.run(["apt-get", "install", "-qy", "chromium"], check=True)
     assert shutil.which("chromium"), "Install Chromium, and put it on PATH as chromium."
     return shutil.which("chromium")
 
@@ -59,13 +62,13 @@ def live():
 
 
 @pytest.fixture(scope="session")
-def stored(tmp_path_factory):
+def durable(tmp_path_factory):
     """A server with a database, and a tenant for each test."""
-    with helpdesk(env=stored_settings(tmp_path_factory.mktemp("studio"), TENANTS)) as server:
+    with helpdesk(env=durable_settings(tmp_path_factory.mktemp("studio"), TENANTS)) as server:
         server.tenants = iter(TENANTS)
         yield server
 
 
 @pytest.fixture
-def team(stored):
-    return Team(stored.http_url, next(stored.tenants))
+def team(durable):
+    return Team(durable.http_url, next(durable.tenants))

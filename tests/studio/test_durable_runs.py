@@ -9,12 +9,13 @@ from tests.studio.common import (
     button,
     call_of,
     conversations,
+    durable_settings,
     enter_token,
     field,
     helpdesk,
     say,
-    stored_settings,
 )
+from toolwire.fronts.listener import open_port
 
 pytestmark = IN_A_BROWSER
 
@@ -172,21 +173,23 @@ async def test_mistyped_token_leaves_the_good_one_and_signing_out_leaves_nothing
 
 
 async def test_watch_goes_on_through_a_restart_and_a_new_token(page, tmp_path):
-    with helpdesk(env=stored_settings(tmp_path, ["acme"])) as first:
+    with helpdesk(env=durable_settings(tmp_path, ["acme"])) as first:
         await Team(first.http_url, "acme").open(page)
         await say(page, "Please refund order 1042.")
         await expect(button(page, "Approve")).to_be_visible()
         port = first.http_url.rpartition(":")[2]
         assert first.stop() == 0
+    # Or a test in another process might be given the port meanwhile.
+    [held] = open_port("127.0.0.1", int(port), listen=False)
     await expect(page.get_by_role("status")).to_contain_text("not answering")
     await button(page, "ada-acme").click()
     await enter_token(page, "second-ada-acme")
     await expect(page.get_by_role("dialog")).to_contain_text("tried again")
 
-    with helpdesk(port, stored_settings(tmp_path, ["acme"], "second")):
+    with held, helpdesk(port, durable_settings(tmp_path, ["acme"], "second")):
         await expect(page.get_by_role("dialog")).to_be_hidden()
         await expect(page.get_by_role("status")).to_be_hidden()
-        stored_settings(tmp_path, ["acme"], "third")
+        durable_settings(tmp_path, ["acme"], "third")
         await enter_token(page, "third-ada-acme")  # The dialog opens when the watch is refused.
         await button(page, "Approve").click()
         await expect(page.get_by_role("log")).to_contain_text("Refunded €49.90.")

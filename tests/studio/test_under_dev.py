@@ -27,19 +27,18 @@ FIRST = {
 }
 
 
-@pytest.fixture(scope="module")
-def dev(tmp_path_factory):
+@pytest.fixture
+def dev(tmp_path):
     """`toolwire dev`. Its `edit` saves the app, with these parts in place of the first ones."""
-    folder = tmp_path_factory.mktemp("dev")
 
     def edit(**parts):
-        (folder / "app.py").write_text(APP.format_map(FIRST | parts))
+        (tmp_path / "app.py").write_text(APP.format_map(FIRST | parts))
 
     edit()
     command = [TOOLWIRE, "dev", "app.py", "--port", "0", "--http-port", "0", "--database", ""]
-    with (folder / "log").open("w") as log:
-        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
-    server = ServerProcess(process, folder / "log")
+    with (tmp_path / "log").open("w") as log:
+        process = subprocess.Popen(command, cwd=tmp_path, stdout=log, stderr=log)
+    server = ServerProcess(process, tmp_path / "log")
     try:
         server.wait_until_serving()
         server.edit = edit
