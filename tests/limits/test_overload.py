@@ -85,7 +85,7 @@ async def rescuing(call, call_next):
 
 @pytest.fixture
 def payloads(caplog):
-    """Call it for how many Python holds of those that it has traced, with no collection to free a cycle."""
+    """Call it for how many traced ones Python holds, with no collection to free a cycle."""
     caplog.set_level("CRITICAL")  # pytest would keep each record's traceback.
     gc.disable()
     yield lambda: sum(trace.size >= SIZE for trace in tracemalloc.take_snapshot().traces)
