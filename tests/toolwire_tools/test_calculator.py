@@ -4,6 +4,7 @@ import random
 from fractions import Fraction
 
 import pytest
+import pytest_asyncio
 
 from tests.toolwire_tools.loopback import failure
 from toolwire import App
@@ -12,8 +13,10 @@ from toolwire_client import ToolExecutionFailed
 from toolwire_tools import CalculatorTool
 from toolwire_tools.calculator.functions import FUNCTIONS
 
+pytestmark = pytest.mark.asyncio(loop_scope="module")
 
-@pytest.fixture
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def client():
     async with TestClient(App("test", tools=[CalculatorTool])) as client:
         yield client

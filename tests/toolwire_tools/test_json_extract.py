@@ -1,6 +1,7 @@
 import json
 
 import pytest
+import pytest_asyncio
 
 from tests.toolwire_tools.loopback import failure
 from toolwire import App
@@ -15,8 +16,10 @@ DATA = {
     "$ref": "NaN [[[",
 }
 
+pytestmark = pytest.mark.asyncio(loop_scope="module")
 
-@pytest.fixture
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def client():
     async with TestClient(App("test", tools=[JsonExtractTool])) as client:
         yield client
