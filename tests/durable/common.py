@@ -117,6 +117,12 @@ def sql(floor, script):
         database.executescript(script)
 
 
+def restore(floor, script):
+    """Puts the database that a script makes in place of the test's own."""
+    (floor.folder / "runs.db").unlink()
+    sql(floor, script)
+
+
 def select(floor, query):
     with closing(sqlite3.connect(floor.folder / "runs.db", timeout=30)) as database:
         return database.execute(query).fetchall()

@@ -8,6 +8,7 @@ import pytest_asyncio
 
 from tests.durable.common import Runs
 from tests.durable.shop import Floor, shop
+from tests.support.sqlite import new_sqlite
 from toolwire import Server
 
 
@@ -55,8 +56,8 @@ def floor(tmp_path):
 
 
 @pytest.fixture
-def sqlite(tmp_path):
-    return f"sqlite:///{tmp_path}/runs.db"
+async def sqlite(tmp_path):
+    return await new_sqlite(tmp_path / "runs.db")
 
 
 @pytest.fixture

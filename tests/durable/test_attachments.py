@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.durable.common import SHOP, Runs, replica, select, sql
+from tests.durable.common import SHOP, Runs, replica, restore, select
 from tests.support import bodies
 from toolwire_client import errors, v1
 
@@ -118,7 +118,7 @@ async def test_conversation_keeps_the_files_that_fit_and_describes_the_rest(open
 
 
 async def test_database_of_a_killed_server_with_attachments_opens(open_shop, floor):
-    sql(floor, Path(__file__).with_name("format-1-attached.sql").read_text())
+    restore(floor, Path(__file__).with_name("format-1-attached.sql").read_text())
     async with open_shop(retention=1e10) as runs:
         asked = {"context_json": TICKET, "files": [image(4, "new")], "conversation_id": "c"}
         run_id = await runs.start("read+scan=3 refund read", "desk", request_id="r", **asked)

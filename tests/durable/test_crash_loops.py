@@ -10,7 +10,7 @@ from tests.support.processes import launch
 from toolwire.durable.execution.crash_loops import MAX_TRIES
 
 
-async def test_run_that_keeps_killing_its_server_is_ended_and_no_other(sqlite, floor):
+async def test_run_that_keeps_killing_its_server_is_ended_and_no_other(open_shop, sqlite, floor):
     floor.hold("answer")
     async with replica(sqlite, floor) as runs:
         waiting, streaming = await runs.start("refund"), await runs.start("#")
@@ -31,7 +31,7 @@ async def test_run_that_keeps_killing_its_server_is_ended_and_no_other(sqlite, f
         if number == 0:
             floor.release()
 
-    async with replica(sqlite, floor) as runs:
+    async with open_shop() as runs:
         failed = (await runs.ended(fatal))[-1].run_failed
         assert (failed.error.code, failed.error.reason) == ("Internal", "RUN_CRASHES_SERVER")
         conversation = await runs.call("GetConversation", conversation_id="c")

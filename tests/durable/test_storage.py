@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.durable.common import SERVICE, Runs, State, sql
+from tests.durable.common import SERVICE, Runs, State, restore, sql
 from tests.durable.shop import shop
 from tests.support import bodies, eventually
 from tests.support.processes import DEMO, toolwire
@@ -75,7 +75,7 @@ def test_unreachable_postgresql_is_reported_without_its_password():
 
 
 async def test_database_of_a_later_format_is_refused(open_shop, floor):
-    sql(floor, "CREATE TABLE toolwire_format (version); INSERT INTO toolwire_format VALUES (99)")
+    sql(floor, "UPDATE toolwire_format SET version = 99")
     with pytest.raises(StartupError, match=r"format 99.*Upgrade"):
         await open_shop().__aenter__()
 
@@ -185,7 +185,7 @@ async def test_run_that_cannot_be_stored_goes_on_once_it_can(
 
 async def test_database_of_format_1_opens_and_its_runs_go_on(open_shop, floor):
     """The file is what a killed server left. It never changes: a new format adds its own."""
-    sql(floor, Path(__file__).with_name("format-1.sql").read_text())
+    restore(floor, Path(__file__).with_name("format-1.sql").read_text())
     async with open_shop(retention=1e11) as runs:
         stored = {run.input: run for run in (await runs.call("ListRuns")).runs}
         approval, client = stored["pack=approval refund"], stored["pack=client ask"]

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.retries.bank import Books, bank
+from tests.support.sqlite import new_sqlite
 
 
 @pytest.fixture
@@ -9,10 +10,10 @@ def books(tmp_path):
 
 
 @pytest.fixture
-def database(request, tmp_path):
+async def database(request, tmp_path):
     if getattr(request, "param", "") == "postgresql":
         return request.getfixturevalue("postgres").new_database()
-    return f"sqlite:///{tmp_path}/bank.db"
+    return await new_sqlite(tmp_path / "bank.db")
 
 
 @pytest.fixture

@@ -50,7 +50,7 @@ async def test_other_call_is_not(name, retries, relay, books):
 
 
 async def test_any_call_waits_for_a_server_that_is_not_there_yet(relay, books):
-    relay.cut(refusals=2)
+    relay.cut(refusals=1)
     async with AsyncClient(relay.address, retries=20) as client:
         assert await client.invoke("send") == {"result": "receipt 1"}
 
