@@ -6,12 +6,15 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from markdown_it import MarkdownIt
 
 from tests.support import ROOT
+from tests.support.commands import run_command
 from tests.support.processes import serving, toolwire
 
 
@@ -19,11 +22,18 @@ def contents(folder):
     return {p.relative_to(folder): p.is_file() and p.read_bytes() for p in folder.rglob("*")}
 
 
-def sdk(folder, *options, app="apps.py:first", language="python", **env):
+def in_process(*arguments, cwd, env=None):
+    with chdir(cwd), patch.object(sys, "dont_write_bytecode", True):
+        try:
+            return run_command(*arguments, env=env)
+        finally:
+            for name in ("app", "apps"):  # Each folder has its own.
+                sys.modules.pop(name, None)
+
+
+def sdk(folder, *options, app="apps.py:first", language="python", run=in_process, **env):
     env |= {"PYTHONDONTWRITEBYTECODE": "1"}
-    return toolwire(
-        "sdk", app, "--language", language, "--out", "sdk", *options, cwd=folder, env=env
-    )
+    return run("sdk", app, "--language", language, "--out", "sdk", *options, cwd=folder, env=env)
 
 
 def refusal(folder, *options, **keywords):
@@ -47,8 +57,8 @@ def run_example(folder, address, more=""):
 def written(tmp_path_factory):
     folder = tmp_path_factory.mktemp("written")
     shutil.copy(Path(__file__).with_name("apps.py"), folder)
-    assert toolwire("proto", "apps.py:first", "--out", "proto", cwd=folder).returncode == 0
-    assert sdk(folder, PYTHONHASHSEED="1").stdout == "Wrote sdk\n"
+    assert in_process("proto", "apps.py:first", "--out", "proto", cwd=folder).returncode == 0
+    assert sdk(folder, run=toolwire, PYTHONHASHSEED="1").stdout == "Wrote sdk\n"
     return folder
 
 
@@ -77,7 +87,7 @@ for client in (Client("127.0.0.1:50051"), toolwire_client.Client("127.0.0.1:5005
 
 def test_output_is_the_same_elsewhere(written, folder):
     shutil.rmtree(folder / "sdk")
-    sdk(folder, PYTHONHASHSEED="2", LC_ALL="C", TZ="Asia/Tokyo")
+    sdk(folder, run=toolwire, PYTHONHASHSEED="2", LC_ALL="C", TZ="Asia/Tokyo")
     assert contents(folder) == contents(written)
 
 
@@ -135,7 +145,7 @@ def test_failure_half_way_leaves_the_old_sdk_whole(folder):
 
 def test_missing_or_stale_lock_is_refused_as_check_does(folder):
     def checked(app):
-        return toolwire("check", app, cwd=folder).stderr
+        return in_process("check", app, cwd=folder).stderr
 
     assert "is missing" in (error := refusal(folder, app="apps.py:second"))
     assert error == checked("apps.py:second")
