@@ -9,6 +9,7 @@ import pytest
 import toolwire
 from tests.support import ROOT
 from tests.support.processes import DEMO
+from toolwire.version import __version__
 
 UV = str(Path(sys.executable).with_name("uv"))
 
@@ -34,7 +35,7 @@ def test_public_names_are_these_and_all_load():
     ],
 )
 def test_clients_have_the_packages_version(file, words):
-    assert words.format(toolwire.__version__) in (ROOT / "clients" / file).read_text()
+    assert words.format(__version__) in (ROOT / "clients" / file).read_text()
 
 
 @pytest.mark.parametrize(
@@ -63,7 +64,7 @@ def demo_from(folder, *requirement):
 @pytest.mark.timeout(600)
 def test_wheel_works_outside_the_checkout(tmp_path):
     subprocess.run([UV, "build", "-q", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
-    [wheel] = tmp_path.glob(f"toolwire-{toolwire.__version__}-*.whl")
+    [wheel] = tmp_path.glob(f"toolwire-{__version__}-*.whl")
     tops = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist() if "-info" not in name}
     assert tops == {"toolwire", "toolwire_client", "toolwire_tools"}
     assert "toolwire/studio/index.html" in zipfile.ZipFile(wheel).namelist()

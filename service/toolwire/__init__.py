@@ -3,8 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
-
 # Names load on first use, so that the core never imports gRPC and `toolwire --help` is quick.
 if TYPE_CHECKING:
     from toolwire.access.identity import Peer as Peer

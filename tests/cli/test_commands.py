@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.commands import run_command
 from tests.support.processes import serving, toolwire
-from toolwire import __version__
+from toolwire.version import __version__
 
 APP = '''
 import logging

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from toolwire import __version__
 from toolwire.cli import calling, checking, hosting, sdk
 from toolwire.errors import StartupError
+from toolwire.version import __version__
 
 commands = typer.Typer(
     help="Host typed Python tools and agents over gRPC, and call them.",

@@ -11,7 +11,6 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from toolwire import __version__
 from toolwire.api.dispatch import Api
 from toolwire.fronts.http.exchange import HttpExchange
 from toolwire.fronts.http.routes import OriginGuard, dispatched_route
@@ -20,6 +19,7 @@ from toolwire.settings import Settings
 from toolwire.studio.tracebacks import Tracebacks
 from toolwire.telemetry.spans import current_trace_id
 from toolwire.tooling.call import Caller
+from toolwire.version import __version__
 
 _FILES = Path(__file__).parent
 # Named here because Windows can map .js to text/plain, which browsers refuse for a module.
