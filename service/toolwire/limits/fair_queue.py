@@ -4,8 +4,9 @@ import asyncio
 import time
 from collections import OrderedDict
 from collections.abc import Callable
+from dataclasses import dataclass
 from math import inf
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from toolwire.errors import Failure
 from toolwire.limits.capacity import CallerKey, Capacity
@@ -13,7 +14,8 @@ from toolwire.limits.capacity import CallerKey, Capacity
 T = TypeVar("T")
 
 
-class Waiter(NamedTuple, Generic[T]):
+@dataclass(eq=False, slots=True)
+class Waiter(Generic[T]):
     caller_key: CallerKey
     since: float
     deadline: float

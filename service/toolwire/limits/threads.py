@@ -85,8 +85,10 @@ class ThreadPool:
         """Whether many recent calls would fit the time that it had, but not what is left."""
         had = waiter.deadline - waiter.since
         left = waiter.deadline - time.monotonic() - _MARGIN * had
+        if had == inf or max(self._durations) <= left:
+            return False
         late = sum(left < duration <= had for duration in self._durations)
-        return had < inf and late > _MARGIN * len(self._durations)
+        return late > _MARGIN * len(self._durations)
 
     def close(self) -> None:
         for thread in self._threads:
