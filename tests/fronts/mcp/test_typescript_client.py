@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import ROOT
+from tests.support.locks import locked
 from tests.support.npm import npm_package
 from tests.support.processes import DEMO, TOOLWIRE, serving
 
@@ -52,8 +54,11 @@ app = App("loose", tools=[times, echo])
 
 
 @pytest.fixture(scope="module")
-def caller():
-    script = shutil.copy(Path(__file__).with_name("caller.mjs"), npm_package(PACKAGE))
+def caller(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("caller")
+    script = shutil.copy(Path(__file__).with_name("caller.mjs"), folder)
+    with locked(ROOT / ".cache" / "mcp-caller"):
+        (folder / "node_modules").symlink_to(npm_package(PACKAGE) / "node_modules")
 
     def call(*target, calls=DEMO_CALLS):
         return json.loads(subprocess.check_output(["node", script, json.dumps(calls), *target]))
