@@ -7,7 +7,7 @@ A request meets the limits in this order, each of which protects one thing:
 3. A `Capacity` of bytes in flight: memory, from requests being served and replies not yet read.
 4. `offload`: the event loop, from large inputs. It refuses nothing: they are parsed in a thread.
 5. A `Capacity` of calls, or of runs: the server as a whole.
-6. A `Capacity` for each tool: the other tools, from one that is stuck, and the tool's own
+6. `tool_slots`: the other tools, from one that is stuck, and the tool's own
    `max_concurrency`, which `worker_slots` holds across processes.
 7. `shedding`: a saturated event loop, from calls that it could only finish too late.
 8. `threads`: each tool's threads, and the calls that wait for one, from finishing too late.
