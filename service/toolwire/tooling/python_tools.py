@@ -205,7 +205,7 @@ def _check_inputs(
     function: Any, given: list[inspect.Parameter], services: Graph, *, is_method: bool
 ) -> None:
     problems = Problems()
-    # Release 0.1 served a marked function, bound or not, that has a provided type as an input.
+    # A function's own author has marked it, so a provided type may well be meant as an input.
     is_lenient = not is_method and "__toolwire__" in getattr(function, "__dict__", {})
     for each in given:
         where = f"{label(function)}'s parameter {each.name!r}"
