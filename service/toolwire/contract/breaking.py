@@ -75,11 +75,11 @@ def _new_scopes(old: Method | Agent, new: Method | Agent) -> list[str]:
 
 def changed_entries(old: Contract, new: Contract) -> list[str]:
     """The tools and agents that differ in any way that a lock records."""
-    before, now = _facts(old), _facts(new)
+    before, now = _locked_details(old), _locked_details(new)
     return [name for name in now if now[name] != before.get(name)]
 
 
-def _facts(contract: Contract) -> dict[str, Any]:
+def _locked_details(contract: Contract) -> dict[str, Any]:
     sides: dict[str, Side] = {"request": "input", "context": "input"}
     sides |= {"response": "output", "output": "output"}
     agents = {f"the agent {key}": agent for key, agent in contract.runnable.items()}

@@ -7,8 +7,8 @@ from typing import Any
 
 from toolwire.schema.shapes import Schema
 
-_FLOORS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
-_CEILINGS = (
+_LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
+_UPPER_BOUNDS = (
     "maximum",
     "exclusiveMaximum",
     "maxLength",
@@ -17,9 +17,9 @@ _CEILINGS = (
     "maxDigits",
     "maxDecimalPlaces",
 )
-LIMITS = (*_FLOORS, *_CEILINGS, "multipleOf", "pattern", "when")
+LIMITS = (*_LOWER_BOUNDS, *_UPPER_BOUNDS, "multipleOf", "pattern", "when")
 # A bound also holds where the same bound held with its end left out, and the other way about.
-_TWINS = {
+_COUNTERPARTS = {
     "minimum": "exclusiveMinimum",
     "maximum": "exclusiveMaximum",
     "exclusiveMinimum": "minimum",
@@ -39,16 +39,18 @@ def limits_of(node: Schema) -> Schema:
 def tightened(old: Schema, new: Schema) -> Iterator[str]:
     """Describes each of the new limits that may refuse a value which the old ones let in."""
     for key, value in new.items():
-        if not _follows(key, value, old):
+        if not _is_implied(key, value, old):
             was = json.dumps(old[key]) if key in old else "not set"
             yield f"{key} is {json.dumps(value)} and was {was}"
 
 
-def _follows(key: str, value: Any, old: Schema) -> bool:
-    if old.get(key) == value or (key in _FLOORS[2:] and value == 0):
+def _is_implied(key: str, value: Any, old: Schema) -> bool:
+    if old.get(key) == value or (key in _LOWER_BOUNDS[2:] and value == 0):
         return True
-    if key in _FLOORS or key in _CEILINGS:
-        return any(_within(key, value, k, old[k]) for k in (key, _TWINS.get(key)) if k in old)
+    if key in _LOWER_BOUNDS or key in _UPPER_BOUNDS:
+        return any(
+            _within(key, value, k, old[k]) for k in (key, _COUNTERPARTS.get(key)) if k in old
+        )
     if key not in old:
         return False
     if key == "enum":
@@ -67,11 +69,11 @@ def _within(key: str, bound: Any, old_key: Any, old_bound: Any) -> bool:
         new, old = str(bound), str(old_bound)  # Dates and times, which sort as text.
     if new == old:
         return key == old_key or not key.startswith("exclusive")
-    return bool(new < old if key in _FLOORS else new > old)
+    return bool(new < old if key in _LOWER_BOUNDS else new > old)
 
 
 def allows(wide: Schema, narrow: Schema, *, is_output: bool = False) -> bool:
-    """Whether all that `narrow` allows fits `wide`. In doubt, no. Both come from `essence`.
+    """Whether all that `narrow` allows fits `wide`. In doubt, no. Both are normalised.
 
     An output may have members that its reader does not know.
     """

@@ -97,8 +97,8 @@ class Message(_Declared):
 
 
 def _file_field(number: int, name: str, comment: str, **rest: Any) -> Field:
-    facts: dict[str, Any] = {"type": "string", "required": True} | rest
-    return Field(number=number, name=name, key=name, comment=comment, **facts)
+    attributes: dict[str, Any] = {"type": "string", "required": True} | rest
+    return Field(number=number, name=name, key=name, comment=comment, **attributes)
 
 
 FILE = Message(

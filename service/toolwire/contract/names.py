@@ -81,10 +81,10 @@ class Namespace:
         """Takes the first that is free, both as it is and with each suffix."""
         return self.claim_all(options, lambda name: [name, *(name + each for each in suffixes)])
 
-    def claim_all(self, options: Iterable[str], family: Callable[[str], Iterable[str]]) -> str:
+    def claim_all(self, options: Iterable[str], group: Callable[[str], Iterable[str]]) -> str:
         """Takes all the names that go with the first option for which they are free."""
-        name = next(each for each in options if self._taken.isdisjoint(map(_fold, family(each))))
-        self._taken.update(map(_fold, family(name)))
+        name = next(each for each in options if self._taken.isdisjoint(map(_fold, group(each))))
+        self._taken.update(map(_fold, group(name)))
         return name
 
 

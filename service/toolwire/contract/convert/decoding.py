@@ -35,8 +35,8 @@ def request_decoder(root: Root, max_message_bytes: int = 0) -> Decode:
     def decode_request(request: Any) -> str:
         try:
             return decode(request)
-        except ConversionError as misfit:
-            raise invalid_input([Violation(misfit.path, misfit.description)]) from None
+        except ConversionError as error:
+            raise invalid_input([Violation(error.path, error.description)]) from None
 
     return decode_request
 
@@ -77,8 +77,8 @@ class _Compiler:
                 role, key, prefix, convert = plan[descriptor.number]
                 try:
                     text = convert(item)
-                except ConversionError as misfit:
-                    raise misfit.within(key) from None
+                except ConversionError as error:
+                    raise error.within(key) from None
                 if role == "extra":
                     extra = _extra_members(text, message)
                 elif key in members:
@@ -101,8 +101,8 @@ class _Compiler:
                 key, variant = plan[descriptor.number].key, plan[descriptor.number].type
                 try:
                     rest = variants[variant](item)[1:]
-                except ConversionError as misfit:
-                    raise misfit.within(key) from None
+                except ConversionError as error:
+                    raise error.within(key) from None
                 return opening + _quote(key) + ("" if rest == "}" else ",") + rest
             raise ConversionError(f"Set one of: {choices}.")
 
@@ -147,8 +147,8 @@ class _Compiler:
         for step, item in items:
             try:
                 texts.append(text := convert(item))
-            except ConversionError as misfit:
-                raise misfit.within(step) from None
+            except ConversionError as error:
+                raise error.within(step) from None
             if (room := room - len(text)) < 0:
                 raise too_costly("", f"As JSON it is over {self._max_text:,} bytes. Send less.")
         return texts

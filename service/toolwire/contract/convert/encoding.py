@@ -43,11 +43,11 @@ def response_encoder(root: Root, max_bytes: int) -> Callable[[Any, str], None]:
     def encode(response: Any, output: str) -> None:
         try:
             fill(response, json.loads(output), 0)
-        except ConversionError as misfit:
+        except ConversionError as error:
             raise Failure(
                 Code.TOOL_EXECUTION_FAILED,
-                f"The output does not fit the typed response at {misfit.path or 'its top'}: "
-                f"{misfit.description} The generic API returns it as JSON.",
+                f"The output does not fit the typed response at {error.path or 'its top'}: "
+                f"{error.description} The generic API returns it as JSON.",
                 reason="OUTPUT_NOT_REPRESENTABLE",
             ) from None
         if len(output) * _MAX_GROWTH > max_bytes and (size := response.ByteSize()) > max_bytes:
@@ -66,8 +66,8 @@ def arguments_encoder(root: Root) -> Callable[[Any, Any], None]:
     def encode(request: Any, arguments: Any) -> None:
         try:
             fill(request, arguments, 0)
-        except ConversionError as misfit:
-            raise invalid_input([Violation(misfit.path, misfit.description)]) from None
+        except ConversionError as error:
+            raise invalid_input([Violation(error.path, error.description)]) from None
 
     return encode
 
@@ -108,8 +108,8 @@ class _Compiler:
                 if setter := members.get(key):
                     try:
                         setter(target, item, depth)
-                    except ConversionError as misfit:
-                        raise misfit.within(key) from None
+                    except ConversionError as error:
+                        raise error.within(key) from None
             if set_extra and (extra := {k: v for k, v in value.items() if k not in members}):
                 set_extra(target, extra, depth)
 
@@ -162,8 +162,8 @@ class _Compiler:
             for step, item in value.items() if label == "map" else enumerate(_list(value)):
                 try:
                     fill(child[step] if label == "map" else child.add(), item, depth)
-                except ConversionError as misfit:
-                    raise misfit.within(step) from None
+                except ConversionError as error:
+                    raise error.within(step) from None
 
         return put
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from toolwire.agents.definition import AgentDefinition
 from toolwire.contract import names
-from toolwire.contract.derive.layout import Wanted, lay_out, renumber
+from toolwire.contract.derive.layout import BodySpec, lay_out, renumber
 from toolwire.contract.derive.layout_change import carry_numbers_over
 from toolwire.contract.derive.shared_layout import lay_out_shared
 from toolwire.contract.model import Agent, AgentTool, Body, Contract, Method, Types
@@ -27,9 +27,9 @@ def build(app: AppDefinition, locked: Contract | None, *, keep_absent: bool) -> 
             "API. Rename the app."
         )
     locked = locked or Contract(package=package, tools={})
-    is_converted = (locked.shared is not None) != app.shared_types
+    layout_changed = (locked.shared is not None) != app.shared_types
     tool_names, agent_names = _method_names(app, locked)
-    wanted = dict(_wanted(app, locked, tool_names, agent_names))
+    wanted = dict(_body_specs(app, locked, tool_names, agent_names))
     contract = Contract(package=package, tools={}, renamed=locked.renamed)
     bodies: dict[str, Body] = {}
     if app.shared_types:
@@ -38,7 +38,7 @@ def build(app: AppDefinition, locked: Contract | None, *, keep_absent: bool) -> 
         bodies |= named
     else:
         bodies |= {name: lay_out(name, each) for name, each in wanted.items()}
-    if is_converted:
+    if layout_changed:
         carry_numbers_over(
             (locked.root(each.locked), contract.root(bodies[name]))
             for name, each in wanted.items()
@@ -55,7 +55,7 @@ def build(app: AppDefinition, locked: Contract | None, *, keep_absent: bool) -> 
         agents[key] = _agent(agent, agent_names[key], bodies, locked.agents.get(key), left_out)
     contract.tools, contract.agents = dict(sorted(tools.items())), dict(sorted(agents.items()))
     if contract.shared is not None:
-        _settle_shared(contract, contract.shared, locked.shared or Types())
+        _finish_shared(contract, contract.shared, locked.shared or Types())
     return contract
 
 
@@ -70,8 +70,8 @@ def _method_names(app: AppDefinition, locked: Contract) -> tuple[dict[str, str],
 
     tools = {key: method.name for key, method in locked.tools.items()}
     agents = {key: agent.name for key, agent in locked.agents.items()}
-    families = [*map(of_tool, tools.values()), *map(of_agent, agents.values())]
-    taken = Namespace(name for family in families for name in family)
+    name_groups = [*map(of_tool, tools.values()), *map(of_agent, agents.values())]
+    taken = Namespace(name for group in name_groups for name in group)
     for key in (key for key in app.tools if key not in tools):
         tools[key] = taken.claim_all(candidates(names.pascal(app.tools[key].name, "tool")), of_tool)
     for name in _top_names(locked.shared or Types()):
@@ -82,20 +82,20 @@ def _method_names(app: AppDefinition, locked: Contract) -> tuple[dict[str, str],
     return tools, agents
 
 
-def _wanted(
+def _body_specs(
     app: AppDefinition, locked: Contract, tool_names: dict[str, str], agent_names: dict[str, str]
-) -> Iterator[tuple[str, Wanted]]:
+) -> Iterator[tuple[str, BodySpec]]:
     for key, tool in app.tools.items():
         name, method = tool_names[key], locked.tools.get(key)
         request, response = (method.request, method.response) if method else (None, None)
-        yield f"{name}Request", Wanted(tool.input, "input", request)
-        yield f"{name}Response", Wanted(tool.item or tool.output, "output", response)
+        yield f"{name}Request", BodySpec(tool.input, "input", request)
+        yield f"{name}Response", BodySpec(tool.item or tool.output, "output", response)
     for key, agent in app.agents.items():
         name, old = agent_names[key], locked.agents.get(key)
         if agent.context:
-            yield f"{name}Context", Wanted(agent.context, "input", old.context if old else None)
+            yield f"{name}Context", BodySpec(agent.context, "input", old.context if old else None)
         if agent.output:
-            yield f"{name}Output", Wanted(agent.output, "output", old.output if old else None)
+            yield f"{name}Output", BodySpec(agent.output, "output", old.output if old else None)
 
 
 def _method(tool: ToolDefinition, name: str, bodies: dict[str, Body]) -> Method:
@@ -157,7 +157,7 @@ def _names_in_package(locked: Contract, agents: list[str]) -> Namespace:
     return taken
 
 
-def _settle_shared(contract: Contract, shared: Types, locked: Types) -> None:
+def _finish_shared(contract: Contract, shared: Types, locked: Types) -> None:
     """Keeps the types that only what is absent uses, and gives way to the classes' names."""
     bodies = [body for _, entry in contract.entries() for body in entry.bodies().values()]
     table = Types(messages=locked.messages | shared.messages, enums=locked.enums | shared.enums)

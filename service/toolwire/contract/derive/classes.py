@@ -1,4 +1,4 @@
-"""Finds an app's classes across all its schemas, and whether each one's two forms can be one."""
+"""Finds an app's classes across all its schemas, and whether each one's two shapes can be one."""
 
 import hashlib
 import json
@@ -9,14 +9,14 @@ from typing import Any
 
 from pydantic.json_schema import JsonSchemaValue
 
-from toolwire.contract.derive.fields import Slot, slots_of
-from toolwire.contract.derive.shapes import Form, Forms, Generator, choices_of
+from toolwire.contract.derive.fields import FieldSpec, field_specs_of
+from toolwire.contract.derive.shapes import Generator, ProtoShape, ShapeReader, choices_of
 from toolwire.contract.model import Side
 from toolwire.schema.codecs import Codec
 from toolwire.schema.shapes import Schema, definition_name
 
 
-class _Identifying(Generator):
+class _GeneratorWithIds(Generator):
     """Within one schema a class is known by its name. Across several, that is not enough."""
 
     def generate_inner(self, schema: Any) -> JsonSchemaValue:
@@ -33,11 +33,11 @@ class _Identifying(Generator):
 
 @dataclass(frozen=True, eq=False)
 class SharedClass:
-    """A class that is one message or enum. It lacks the form of a side that never has it."""
+    """A class that is one message or enum. It lacks the shape of a side that never has it."""
 
     title: str
-    input: Form | None = None
-    output: Form | None = None
+    input: ProtoShape | None = None
+    output: ProtoShape | None = None
 
 
 class Classes:
@@ -48,31 +48,37 @@ class Classes:
         # The names of each class's definitions. A dataclass has several if configs differ.
         self._variants = defaultdict[str, dict[str, Side]](dict)
         self.roots = {
-            key: self._add(codec.schema_from(_Identifying), side, str(key))
+            key: self._add(codec.schema_from(_GeneratorWithIds), side, str(key))
             for key, (codec, side) in codecs.items()
         }
-        self.forms = Forms({"$defs": self._definitions})
+        self.shapes = ShapeReader({"$defs": self._definitions})
         self._by_name = self._pair_up()
 
-    def of(self, form: Form) -> SharedClass | None:
-        return self._by_name.get(form.schema.get("x-class") or form.schema.get("x-alias") or "")
+    def of(self, shape: ProtoShape) -> SharedClass | None:
+        return self._by_name.get(shape.schema.get("x-class") or shape.schema.get("x-alias") or "")
 
-    def slots(self, cls: SharedClass, holder: Slot) -> list[Slot]:
-        """The fields of both its forms, all with a request's presence."""
-        holder = replace(holder, in_request=True, only=None)
-        inputs, outputs = (self._slots_by_identity(f, holder) for f in (cls.input, cls.output))
-        slots = [replace(slot, output=outputs.get(key)) for key, slot in inputs.items()]
+    def field_specs(self, cls: SharedClass, parent: FieldSpec) -> list[FieldSpec]:
+        """The fields of both its shapes, all with a request's presence."""
+        parent = replace(parent, in_request=True, only=None)
+        inputs, outputs = (self._specs_by_identity(f, parent) for f in (cls.input, cls.output))
+        specs = [replace(spec, output=outputs.get(key)) for key, spec in inputs.items()]
         if cls.output:
-            slots = [slot if slot.output else _noted(slot, "input") for slot in slots]
+            specs = [spec if spec.output else _only_on(spec, "input") for spec in specs]
             members = cls.output.schema.get("properties", {})
-            for slot in (slot for key, slot in outputs.items() if key not in inputs):
-                required = slot.required and "x-has-default" not in members.get(slot.key, {})
-                slot = replace(slot, required=required, only="output", output=slot)
-                slots.append(_noted(slot, "output") if cls.input else slot)
-        return slots
+            for spec in (spec for key, spec in outputs.items() if key not in inputs):
+                required = spec.required and "x-has-default" not in members.get(spec.key, {})
+                spec = replace(spec, required=required, only="output", output=spec)
+                specs.append(_only_on(spec, "output") if cls.input else spec)
+        return specs
 
-    def _slots_by_identity(self, form: Form | None, holder: Slot) -> dict[Hashable, Slot]:
-        return {(s.role, s.key): s for s in slots_of(form, self.forms, holder)} if form else {}
+    def _specs_by_identity(
+        self, shape: ProtoShape | None, parent: FieldSpec
+    ) -> dict[Hashable, FieldSpec]:
+        return (
+            {(s.role, s.key): s for s in field_specs_of(shape, self.shapes, parent)}
+            if shape
+            else {}
+        )
 
     def _add(self, schema: Schema, side: Side, owner: str) -> Schema:
         """Takes in a schema's definitions under names of their own. Returns what stands for it."""
@@ -100,29 +106,37 @@ class Classes:
         return result
 
     def _pair_up(self) -> dict[str, SharedClass]:
-        forms = {name: self.forms.of({"$ref": name}) for v in self._variants.values() for name in v}
-        # Each input form's output form. Splitting one class splits those that hold it.
+        shapes = {
+            name: self.shapes.of({"$ref": name}) for v in self._variants.values() for name in v
+        }
+        # Each input shape's output shape. Splitting one class splits those that hold it.
         pairs = dict(
             sorted(variants, key=variants.__getitem__)
             for variants in self._variants.values()
             if sorted(variants.values()) == ["input", "output"]
         )
-        while split := [a for a, b in pairs.items() if not self._alike(forms[a], forms[b], pairs)]:
+        while split := [
+            a for a, b in pairs.items() if not self._alike(shapes[a], shapes[b], pairs)
+        ]:
             pairs = {a: b for a, b in pairs.items() if a not in split}
         classes = {}
         for variants in self._variants.values():
             for name, side in variants.items():
                 suffix = side.title() if len(set(variants.values())) > 1 else ""
                 title = self._definitions[name]["title"] + suffix
-                classes[name] = SharedClass(title, **{side: forms[name]})
+                classes[name] = SharedClass(title, **{side: shapes[name]})
         for a, b in pairs.items():
-            classes[a] = classes[b] = SharedClass(self._definitions[a]["title"], forms[a], forms[b])
+            classes[a] = classes[b] = SharedClass(
+                self._definitions[a]["title"], shapes[a], shapes[b]
+            )
         return classes
 
-    def _alike(self, input: Form, output: Form, pairs: dict[str, str], depth: int = 0) -> bool:
+    def _alike(
+        self, input: ProtoShape, output: ProtoShape, pairs: dict[str, str], depth: int = 0
+    ) -> bool:
         """Whether one protobuf type can stand for both."""
 
-        def alike(a: Form | None, b: Form | None) -> bool:
+        def alike(a: ProtoShape | None, b: ProtoShape | None) -> bool:
             return bool(a and b and self._alike(a, b, pairs, depth + 1))
 
         if any(getattr(input, a) != getattr(output, a) for a in ("kind", "nullable", "format")):
@@ -134,7 +148,7 @@ class Classes:
             taken, given = input.schema["properties"], output.schema["properties"]
             # A reply's other members can only be computed ones, or else a field has two names.
             return all(
-                alike(self.forms.of(taken[key]), self.forms.of(node))
+                alike(self.shapes.of(taken[key]), self.shapes.of(node))
                 if key in taken
                 else node.get("readOnly")
                 for key, node in given.items()
@@ -147,9 +161,9 @@ class Classes:
         return input.item is None or alike(input.item, output.item)
 
 
-def _noted(slot: Slot, side: Side) -> Slot:
+def _only_on(spec: FieldSpec, side: Side) -> FieldSpec:
     note = "Input only." if side == "input" else "Output only. It is ignored in a request."
-    return replace(slot, only=side, description=f"{slot.description}\n{note}".strip())
+    return replace(spec, only=side, description=f"{spec.description}\n{note}".strip())
 
 
 def _with_references(node: Any, rename: Callable[[str], str]) -> Any:

@@ -1,10 +1,10 @@
-"""The fields that a form needs, before they have names and numbers, and their comments."""
+"""The fields that a shape needs, before they have names and numbers, and their comments."""
 
 import json
 from dataclasses import dataclass
 from typing import Any
 
-from toolwire.contract.derive.shapes import Form, Forms
+from toolwire.contract.derive.shapes import ProtoShape, ShapeReader
 from toolwire.contract.model import Enum, Role, Side
 
 # The default of a field that has none, or whose default comes from a function.
@@ -22,11 +22,11 @@ _LONGEST_DEFAULT = 60
 
 
 @dataclass(frozen=True, kw_only=True)
-class Slot:
+class FieldSpec:
     key: str
     # What the field, and any type that has no class, are named after.
     title: str
-    form: Form
+    shape: ProtoShape
     # Whether it has a request's presence, as every field of a shared class does.
     in_request: bool
     role: Role = ""
@@ -34,14 +34,16 @@ class Slot:
     default: Any = UNKNOWN
     description: str = ""
     deprecated: bool = False
-    # In a shared class: the one side that has it, and its twin in the class's output form.
+    # In a shared class: the one side that has it, and its counterpart in the class's output shape.
     only: Side | None = None
-    output: "Slot | None" = None
+    output: "FieldSpec | None" = None
     # No field leads to a request or a response, so this stands for one.
     is_body: bool = False
 
-    def is_tag_of(self, form: Form) -> bool:
-        return bool(form.tag) and form.kind == "object" and (self.role, self.key) == ("", form.tag)
+    def is_tag_of(self, shape: ProtoShape) -> bool:
+        return (
+            bool(shape.tag) and shape.kind == "object" and (self.role, self.key) == ("", shape.tag)
+        )
 
     @property
     def is_input(self) -> bool:
@@ -57,53 +59,53 @@ class Slot:
         return self.is_input and self.default is not None
 
 
-def slots_of(form: Form, forms: Forms, holder: Slot) -> list[Slot]:
-    """`holder` is the field that leads to the form. A variant's tag is among the result."""
+def field_specs_of(shape: ProtoShape, shapes: ShapeReader, parent: FieldSpec) -> list[FieldSpec]:
+    """`parent` is the field that leads to the shape. A variant's tag is among the result."""
 
-    def slot(key: str, title: str, form: Form, **facts: Any) -> Slot:
-        facts |= {"in_request": holder.in_request, "only": holder.only}
-        return Slot(key=key, title=title, form=form, **facts)
+    def spec(key: str, title: str, shape: ProtoShape, **attributes: Any) -> FieldSpec:
+        attributes |= {"in_request": parent.in_request, "only": parent.only}
+        return FieldSpec(key=key, title=title, shape=shape, **attributes)
 
-    if form.kind == "union":
-        return [slot(value, value, variant) for value, variant in form.variants.items()]
-    if form.item:
-        return [slot("", holder.title, form.item, role="whole", required=True)]
-    slots = [
-        slot(
+    if shape.kind == "union":
+        return [spec(value, value, variant) for value, variant in shape.variants.items()]
+    if shape.item:
+        return [spec("", parent.title, shape.item, role="whole", required=True)]
+    specs = [
+        spec(
             key,
             key,
-            forms.of(node),
-            required=key in form.schema.get("required", ()),
+            shapes.of(node),
+            required=key in shape.schema.get("required", ()),
             default=node.get("default", UNKNOWN),
             description=node.get("description", ""),
             deprecated=node.get("deprecated") is True,
         )
-        for key, node in form.schema["properties"].items()
+        for key, node in shape.schema["properties"].items()
     ]
-    if rest := form.schema.get("additionalProperties"):
-        others = Form("json", {"type": "object", "additionalProperties": rest})
+    if rest := shape.schema.get("additionalProperties"):
+        others = ProtoShape("json", {"type": "object", "additionalProperties": rest})
         description = "The members that have no field of their own, as one object."
-        slots.append(slot("", "extra", others, role="extra", description=description))
-    return slots
+        specs.append(spec("", "extra", others, role="extra", description=description))
+    return specs
 
 
-def comment_on(slot: Slot, value: Form, enum: Enum | None) -> str:
-    """`value` is the form of one value of the field, and `enum` its type if it is one."""
+def comment_on(spec: FieldSpec, value: ProtoShape, enum: Enum | None) -> str:
+    """`value` is the shape of one value of the field, and `enum` its type if it is one."""
     notes = []
     if value.kind == "json":
         notes.append("JSON text: this type has no faithful protobuf form.")
     elif note := _FORMAT_NOTES.get(value.format):
         notes.append(note)
-    keys = slot.form.schema.get("propertyNames", {})
-    if slot.form.kind == "map" and keys.get("type") == "integer":
+    keys = spec.shape.schema.get("propertyNames", {})
+    if spec.shape.kind == "map" and keys.get("type") == "integer":
         notes.append("The keys are integers.")
-    if slot.form.nullable and (not slot.is_input or slot.role == "whole"):
+    if spec.shape.nullable and (not spec.is_input or spec.role == "whole"):
         notes.append("Unset means null.")
-    elif slot.is_input and slot.role == "":
-        if slot.required and not (slot.form.is_collection and not slot.form.nullable):
-            notes.append("Required in a request." if slot.output else "Required.")
-        elif slot.default is not UNKNOWN and slot.default not in (None, [], {}):
-            named = (v.name for v in (enum.values if enum else ()) if v.value == slot.default)
-            shown = next(named, None) or json.dumps(slot.default, ensure_ascii=False)
+    elif spec.is_input and spec.role == "":
+        if spec.required and not (spec.shape.is_collection and not spec.shape.nullable):
+            notes.append("Required in a request." if spec.output else "Required.")
+        elif spec.default is not UNKNOWN and spec.default not in (None, [], {}):
+            named = (v.name for v in (enum.values if enum else ()) if v.value == spec.default)
+            shown = next(named, None) or json.dumps(spec.default, ensure_ascii=False)
             notes += [f"Default: {shown}."] if len(shown) <= _LONGEST_DEFAULT else []
-    return "\n".join(filter(None, [slot.description, " ".join(notes)]))
+    return "\n".join(filter(None, [spec.description, " ".join(notes)]))

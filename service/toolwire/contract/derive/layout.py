@@ -12,8 +12,8 @@ from functools import partial
 from typing import Any
 
 from toolwire.contract import names
-from toolwire.contract.derive.fields import UNKNOWN, Slot, comment_on, slots_of
-from toolwire.contract.derive.shapes import Form, Forms, choices_of, contract_schema
+from toolwire.contract.derive.fields import UNKNOWN, FieldSpec, comment_on, field_specs_of
+from toolwire.contract.derive.shapes import ProtoShape, ShapeReader, choices_of, contract_schema
 from toolwire.contract.model import (
     PROTOBUF_TYPES,
     AgentTool,
@@ -33,11 +33,11 @@ from toolwire.schema.codecs import Codec
 # These have no presence unless they are marked `optional`.
 _NO_PRESENCE = ("string", "int64", "double", "bool", "bytes", "json", "enum")
 _WRAPPER_SUFFIXES = {"repeated": "List", "map": "Map"}
-_NOTHING = Message(fields=[])
+_EMPTY_MESSAGE = Message(fields=[])
 
 
 @dataclass(frozen=True)
-class Wanted:
+class BodySpec:
     """A body that is to be laid out."""
 
     codec: Codec
@@ -45,28 +45,30 @@ class Wanted:
     locked: Body | None
 
 
-def lay_out(name: str, wanted: Wanted) -> Root:
+def lay_out(name: str, wanted: BodySpec) -> Root:
     schema, root = contract_schema(wanted.codec), Root(fields=[])
     locked = wanted.locked if isinstance(wanted.locked, Root) else Root(fields=[])
-    layout = Layout(Forms(schema), locked, root)
-    layout.scopes[""] = Scope.within("", locked, [name, *names.RESERVED_TYPES], locked.all_fields())
-    holder = body_slot(layout.forms.of(schema), wanted.side)
-    form = replace(holder.form, kind="wrapper" if holder.form.item else "object")
-    layout.fill(root, "", form, holder, locked)
+    layout = Layout(ShapeReader(schema), locked, root)
+    layout.scopes[""] = NameScope.within(
+        "", locked, [name, *names.RESERVED_TYPES], locked.all_fields()
+    )
+    parent = body_field(layout.shapes.of(schema), wanted.side)
+    shape = replace(parent.shape, kind="wrapper" if parent.shape.item else "object")
+    layout.fill(root, "", shape, parent, locked)
     layout.finish()
     return root
 
 
-def body_slot(form: Form, side: Side) -> Slot:
+def body_field(shape: ProtoShape, side: Side) -> FieldSpec:
     """Stands for the field that would lead to a body."""
-    if form.kind not in ("object", "file") or form.nullable:
-        form = Form("wrapper", item=form)
+    if shape.kind not in ("object", "file") or shape.nullable:
+        shape = ProtoShape("wrapper", item=shape)
     title = "value" if side == "input" else "result"
-    return Slot(key="", title=title, form=form, in_request=side == "input", is_body=True)
+    return FieldSpec(key="", title=title, shape=shape, in_request=side == "input", is_body=True)
 
 
 @dataclass
-class Scope:
+class NameScope:
     """The names that are taken within a message, or the package."""
 
     types: Namespace
@@ -75,7 +77,7 @@ class Scope:
     @classmethod
     def within(
         cls, owner: str, locked: Types, taken: Iterable[str], fields: Iterable[Field]
-    ) -> "Scope":
+    ) -> "NameScope":
         entries = [names.entry_name(field.name) for field in fields if field.label == "map"]
         scope = cls(Namespace([*taken, *entries]), Namespace())
         for name in (*locked.messages, *locked.enums):
@@ -89,39 +91,41 @@ class Scope:
 class Layout:
     """Fills one table of types. An `owner` is the type that others are nested in, if any."""
 
-    def __init__(self, forms: Forms, locked: Types, types: Types) -> None:
-        self.forms = forms
-        self.scopes: dict[str, Scope] = {}
+    def __init__(self, shapes: ShapeReader, locked: Types, types: Types) -> None:
+        self.shapes = shapes
+        self.scopes: dict[str, NameScope] = {}
         self._locked = locked
         self._types = types
         # For each class, the names of its types by the locked type that each one continues.
         self._made: dict[Hashable, dict[str | None, str]] = {}
         # New fields wait for the locked ones, so that they cannot take a name or a type from them.
-        self._waiting: deque[Callable[[], None]] = deque()
+        self._deferred: deque[Callable[[], None]] = deque()
         # What gives each message another field.
-        self._adders: dict[str, Callable[[Slot], None]] = {}
+        self._adders: dict[str, Callable[[FieldSpec], None]] = {}
 
     def finish(self) -> None:
-        while self._waiting:
-            self._waiting.popleft()()
+        while self._deferred:
+            self._deferred.popleft()()
         self._types.messages = dict(sorted(self._types.messages.items()))
         self._types.enums = dict(sorted(self._types.enums.items()))
 
-    def fill(self, message: Message, name: str, form: Form, holder: Slot, locked: Message) -> None:
-        vars(message).update(kind=form.kind, tag=form.tag if form.kind == "union" else "")
-        _describe(message, form, holder)
+    def fill(
+        self, message: Message, name: str, shape: ProtoShape, parent: FieldSpec, locked: Message
+    ) -> None:
+        vars(message).update(kind=shape.kind, tag=shape.tag if shape.kind == "union" else "")
+        _describe(message, shape, parent)
         owner, before = self._owner_for(name), {field.identity: field for field in locked.fields}
         kept, new = [], []
-        for slot in self._with_null_flags(self._slots(name, form, holder, locked), locked):
-            old = before.get((slot.role, slot.key))
-            if old and self._fits(slot, old):
-                kept.append((old, slot))
+        for spec in self._with_null_flags(self._field_specs(name, shape, parent, locked), locked):
+            old = before.get((spec.role, spec.key))
+            if old and self._fits(spec, old):
+                kept.append((old, spec))
             else:
-                new.append(slot)
-            if slot.is_input and slot.default is not UNKNOWN and slot.default is not None:
-                message.defaults[slot.key] = slot.default
-        for old, slot in sorted(kept, key=lambda pair: pair[0].number):
-            message.fields.append(self._field(slot, owner, old.number, old.name, old))
+                new.append(spec)
+            if spec.is_input and spec.default is not UNKNOWN and spec.default is not None:
+                message.defaults[spec.key] = spec.default
+        for old, spec in sorted(kept, key=lambda pair: pair[0].number):
+            message.fields.append(self._field(spec, owner, old.number, old.name, old))
         numbers, message.reserved = renumber(locked.fields, message.fields, locked.reserved)
         taken = Namespace(names.RESERVED_FIELDS)
         if message.kind == "union":
@@ -129,67 +133,77 @@ class Layout:
         for old, _ in kept:
             taken.add(old.name, names.java_suffixes(self._locked.kind_of(old.type)))
 
-        def add(slot: Slot) -> None:
-            spelt = self._field_name(slot, owner, taken, in_body=holder.is_body)
-            message.fields.append(self._field(slot, owner, next(numbers), spelt, None))
+        def add(spec: FieldSpec) -> None:
+            spelt = self._field_name(spec, owner, taken, in_body=parent.is_body)
+            message.fields.append(self._field(spec, owner, next(numbers), spelt, None))
 
         self._adders[name] = add
-        self._waiting.extend(partial(add, slot) for slot in new)
+        self._deferred.extend(partial(add, spec) for spec in new)
 
-    def _slots(self, name: str, form: Form, holder: Slot, locked: Message) -> list[Slot]:
-        return [slot for slot in slots_of(form, self.forms, holder) if not slot.is_tag_of(form)]
+    def _field_specs(
+        self, name: str, shape: ProtoShape, parent: FieldSpec, locked: Message
+    ) -> list[FieldSpec]:
+        return [
+            spec for spec in field_specs_of(shape, self.shapes, parent) if not spec.is_tag_of(shape)
+        ]
 
-    def _with_null_flags(self, slots: list[Slot], locked: Message) -> Iterator[Slot]:
+    def _with_null_flags(self, specs: list[FieldSpec], locked: Message) -> Iterator[FieldSpec]:
         flagged = {field.key for field in locked.fields if field.role == "null"}
-        for slot in slots:
-            yield slot
-            can_flag = slot.role == "" and slot.form.nullable and slot.form.kind != "json"
-            if slot.in_request and can_flag and (slot.needs_null_flag or slot.key in flagged):
-                yield Slot(
-                    key=slot.key,
-                    title=f"{slot.key}_is_null",
-                    form=Form("bool"),
+        for spec in specs:
+            yield spec
+            can_flag = spec.role == "" and spec.shape.nullable and spec.shape.kind != "json"
+            if spec.in_request and can_flag and (spec.needs_null_flag or spec.key in flagged):
+                yield FieldSpec(
+                    key=spec.key,
+                    title=f"{spec.key}_is_null",
+                    shape=ProtoShape("bool"),
                     in_request=True,
                     role="null",
-                    description=f"Set this, and leave {names.snake(slot.key)} unset, to send null.",
+                    description=f"Set this, and leave {names.snake(spec.key)} unset, to send null.",
                 )
 
-    def _shape(self, slot: Slot, old: Field | None) -> tuple[Label, Form]:
-        """The field's label, and the form of one value. Presence that a caller has, it keeps."""
+    def _label_and_value(self, spec: FieldSpec, old: Field | None) -> tuple[Label, ProtoShape]:
+        """The field's label, and the shape of one value. Presence that a caller has, it keeps."""
         was = self._locked.kind_of(old.type) if old else None
-        form = slot.form
-        if form.item and form.is_collection:
-            is_bare = slot.empty_means_unset if slot.in_request else slot.required
-            if form.nullable or not is_bare or (old and was == "wrapper" and not old.is_collection):
-                return "", Form("wrapper", item=replace(form, nullable=False))
-            wraps = form.item.is_collection or form.item.nullable or was == "wrapper"
-            label: Label = "map" if form.kind == "map" else "repeated"
-            return label, Form("wrapper", item=form.item) if wraps else in_place_of(form.item, was)
-        can_be_unset = slot.in_request or form.nullable or not slot.required
-        if form.kind in _NO_PRESENCE and slot.role != "null":
-            return "optional" if can_be_unset or (old and old.label == "optional") else "", form
-        return "", in_place_of(form, was)
+        shape = spec.shape
+        if shape.item and shape.is_collection:
+            is_bare = spec.empty_means_unset if spec.in_request else spec.required
+            if (
+                shape.nullable
+                or not is_bare
+                or (old and was == "wrapper" and not old.is_collection)
+            ):
+                return "", ProtoShape("wrapper", item=replace(shape, nullable=False))
+            wraps = shape.item.is_collection or shape.item.nullable or was == "wrapper"
+            label: Label = "map" if shape.kind == "map" else "repeated"
+            return label, ProtoShape("wrapper", item=shape.item) if wraps else in_place_of(
+                shape.item, was
+            )
+        can_be_unset = spec.in_request or shape.nullable or not spec.required
+        if shape.kind in _NO_PRESENCE and spec.role != "null":
+            return "optional" if can_be_unset or (old and old.label == "optional") else "", shape
+        return "", in_place_of(shape, was)
 
-    def _fits(self, slot: Slot, old: Field) -> bool:
+    def _fits(self, spec: FieldSpec, old: Field) -> bool:
         """Whether the old field's number can stay. If not, an old caller would be misread."""
-        label, form = self._shape(slot, old)
+        label, shape = self._label_and_value(spec, old)
         if label != old.label and (old.is_collection or label in ("repeated", "map")):
             return False
-        if form.kind != self._locked.kind_of(old.type):
+        if shape.kind != self._locked.kind_of(old.type):
             return False
-        return form.kind != "union" or form.tag == self._locked.messages[old.type].tag
+        return shape.kind != "union" or shape.tag == self._locked.messages[old.type].tag
 
-    def _field_name(self, slot: Slot, owner: str, taken: Namespace, *, in_body: bool) -> str:
-        label, form = self._shape(slot, None)
-        name = names.snake(slot.title)
-        if slot.role == "whole" and not in_body:
+    def _field_name(self, spec: FieldSpec, owner: str, taken: Namespace, *, in_body: bool) -> str:
+        label, shape = self._label_and_value(spec, None)
+        name = names.snake(spec.title)
+        if spec.role == "whole" and not in_body:
             name = "values" if label in ("repeated", "map") else "value"
-        if form.kind == "json" and not name.endswith("_json"):
+        if shape.kind == "json" and not name.endswith("_json"):
             name += "_json"
         options = candidates(name, separator="_")
         if label == "map":
             options = (n for n in options if not self._is_type(_in(owner, names.entry_name(n))))
-        name = taken.claim(options, names.java_suffixes(form.kind))
+        name = taken.claim(options, names.java_suffixes(shape.kind))
         if label == "map":
             self._scope(owner).types.add(names.entry_name(name))
         return name
@@ -197,65 +211,69 @@ class Layout:
     def _is_type(self, name: str) -> bool:
         return any(name in t.messages or name in t.enums for t in (self._types, self._locked))
 
-    def _field(self, slot: Slot, owner: str, number: int, name: str, old: Field | None) -> Field:
-        label, form = self._shape(slot, old)
+    def _field(
+        self, spec: FieldSpec, owner: str, number: int, name: str, old: Field | None
+    ) -> Field:
+        label, shape = self._label_and_value(spec, old)
         field = Field(
             number=number,
             name=name,
-            key=slot.key,
-            role=slot.role,
+            key=spec.key,
+            role=spec.role,
             label=label,
-            type=self._type(form, slot, owner, old.type if old else None),
-            format=form.format,
-            required=slot.required,
-            nullable=slot.form.nullable,
-            only=slot.only,
-            is_input=slot.is_input,
-            deprecated=slot.deprecated,
+            type=self._type(shape, spec, owner, old.type if old else None),
+            format=shape.format,
+            required=spec.required,
+            nullable=spec.shape.nullable,
+            only=spec.only,
+            is_input=spec.is_input,
+            deprecated=spec.deprecated,
         )
-        field.comment = comment_on(slot, form, self._types.enums.get(field.type))
-        if form.kind == "json":
-            field.json_schema = self.forms.essence(form.schema, with_limits=slot.is_input)
-        elif slot.is_input and form.kind in PROTOBUF_TYPES:
-            choices = choices_of(form.schema)
-            field.limits = self.forms.limits(form.schema)
+        field.comment = comment_on(spec, shape, self._types.enums.get(field.type))
+        if shape.kind == "json":
+            field.json_schema = self.shapes.normalised(shape.schema, with_limits=spec.is_input)
+        elif spec.is_input and shape.kind in PROTOBUF_TYPES:
+            choices = choices_of(shape.schema)
+            field.limits = self.shapes.limits(shape.schema)
             field.limits |= {"enum": sorted(choices)} if choices else {}
-        if slot.is_input and field.is_collection:
-            field.collection_limits = self.forms.limits(slot.form.schema)
-        if twin := slot.output:
-            sent: dict[Any, Any] = {"required": twin.required}
-            if form.kind == "json":
-                sent["json_schema"] = self.forms.essence(twin.form.schema, with_limits=False)
+        if spec.is_input and field.is_collection:
+            field.collection_limits = self.shapes.limits(spec.shape.schema)
+        if output := spec.output:
+            sent: dict[Any, Any] = {"required": output.required}
+            if shape.kind == "json":
+                sent["json_schema"] = self.shapes.normalised(output.shape.schema, with_limits=False)
             field.as_output = {key: fact for key, fact in sent.items() if fact != vars(field)[key]}
         return field
 
-    def _type(self, form: Form, holder: Slot, owner: str, old: str | None) -> str:
-        if form.kind in PROTOBUF_TYPES:
-            return form.kind
+    def _type(self, shape: ProtoShape, parent: FieldSpec, owner: str, old: str | None) -> str:
+        if shape.kind in PROTOBUF_TYPES:
+            return shape.kind
         # Only the fields of one class share a type: any other could part ways at the next edit.
-        made = self._made.setdefault(cls, {}) if (cls := self._class_of(form)) else {}
+        made = self._made.setdefault(cls, {}) if (cls := self._class_of(shape)) else {}
         if old in made or (made and old is None):
             return made.get(old) or next(iter(made.values()))
         is_free = old not in self._types.messages and old not in self._types.enums
-        if old and is_free and self._may_continue(old, form):
+        if old and is_free and self._may_keep_name(old, shape):
             made[old] = old
         else:
-            made[old] = self._new_name(form, holder, owner)
+            made[old] = self._new_name(shape, parent, owner)
         name = made[old]
-        if form.kind == "enum":
-            self._types.enums[name] = self._enum(name, form, old)
-            _describe(self._types.enums[name], form, holder)
+        if shape.kind == "enum":
+            self._types.enums[name] = self._enum(name, shape, old)
+            _describe(self._types.enums[name], shape, parent)
         else:
-            if form.item and not form.item.is_collection and not holder.is_body:
-                holder = replace(holder, title=f"{holder.title}_item")
+            if shape.item and not shape.item.is_collection and not parent.is_body:
+                parent = replace(parent, title=f"{parent.title}_item")
             message = self._types.messages[name] = Message(fields=[])
-            self.fill(message, name, form, holder, self._locked.messages[old] if old else _NOTHING)
+            self.fill(
+                message, name, shape, parent, self._locked.messages[old] if old else _EMPTY_MESSAGE
+            )
         return name
 
-    def _enum(self, name: str, form: Form, old: str | None) -> Enum:
+    def _enum(self, name: str, shape: ProtoShape, old: str | None) -> Enum:
         locked = self._locked.enums[old] if old else Enum(values=[])
-        choices = choices_of(form.schema)
-        members = dict(zip(choices, form.schema.get("x-names", choices), strict=True))
+        choices = choices_of(shape.schema)
+        members = dict(zip(choices, shape.schema.get("x-names", choices), strict=True))
         taken = self._scope(name.rpartition(".")[0]).values
 
         def value_name(value: str | int) -> str:
@@ -279,28 +297,32 @@ class Layout:
 
     # With shared types, these differ.
 
-    def _class_of(self, form: Form) -> Hashable:
-        return (cls := form.schema.get("x-class")) and (cls, form.tag)
+    def _class_of(self, shape: ProtoShape) -> Hashable:
+        return (cls := shape.schema.get("x-class")) and (cls, shape.tag)
 
-    def _may_continue(self, old: str, form: Form) -> bool:
+    def _may_keep_name(self, old: str, shape: ProtoShape) -> bool:
         return True
 
     def _owner_for(self, message: str) -> str:
         return ""
 
-    def _scope(self, owner: str) -> Scope:
+    def _scope(self, owner: str) -> NameScope:
         return self.scopes[owner]
 
-    def _new_name(self, form: Form, holder: Slot, owner: str) -> str:
-        title = form.schema.get("title", holder.title) if "x-class" in form.schema else holder.title
-        suffix = _WRAPPER_SUFFIXES.get(form.item.kind, "Value") if form.item else ""
+    def _new_name(self, shape: ProtoShape, parent: FieldSpec, owner: str) -> str:
+        title = (
+            shape.schema.get("title", parent.title) if "x-class" in shape.schema else parent.title
+        )
+        suffix = _WRAPPER_SUFFIXES.get(shape.item.kind, "Value") if shape.item else ""
         options = candidates(names.pascal(title) + suffix)
         return _in(owner, self._scope(owner).types.claim(options, ["OrBuilder"]))
 
 
-def in_place_of(form: Form, locked_kind: str | None) -> Form:
+def in_place_of(shape: ProtoShape, locked_kind: str | None) -> ProtoShape:
     """A `File` that replaces a class of the app's own keeps that class's message."""
-    return replace(form, kind="object") if (form.kind, locked_kind) == ("file", "object") else form
+    return (
+        replace(shape, kind="object") if (shape.kind, locked_kind) == ("file", "object") else shape
+    )
 
 
 def renumber(
@@ -315,11 +337,11 @@ def renumber(
     return itertools.count(max(used, default=first - 1) + 1), sorted(dropped)
 
 
-def _describe(declared: Message | Enum, form: Form, holder: Slot) -> None:
+def _describe(declared: Message | Enum, shape: ProtoShape, parent: FieldSpec) -> None:
     """What is said of a type that has no class is said of its field."""
-    if holder.is_body or "x-class" in form.schema:
-        declared.comment = form.schema.get("description", "")
-        declared.deprecated = form.schema.get("deprecated") is True
+    if parent.is_body or "x-class" in shape.schema:
+        declared.comment = shape.schema.get("description", "")
+        declared.deprecated = shape.schema.get("deprecated") is True
 
 
 def _in(owner: str, name: str) -> str:

@@ -14,7 +14,7 @@ Part = Field | EnumValue
 
 
 @dataclass
-class _Heir:
+class _Successor:
     parts: list[Field] | list[EnumValue]
     reserved: list[int]
     # For each type that it replaces, what each number stood for. None is nothing that it has.
@@ -34,29 +34,31 @@ class _Heir:
 
 def carry_numbers_over(bodies: Iterable[tuple[Root, Root]]) -> None:
     """Takes each old body with the new one, which it changes."""
-    heirs: dict[int, _Heir] = {}
+    successors: dict[int, _Successor] = {}
     seen: set[tuple[int, int]] = set()
 
     def visit(old: Message | Enum, new: Message | Enum, before: Types, now: Types) -> None:
         if (pair := (id(_parts(old)), id(_parts(new)))) in seen:
             return
         seen.add(pair)
-        successors = {_identity(part): part for part in _parts(new)}
+        new_parts = {_identity(part): part for part in _parts(new)}
         meaning: dict[int, Hashable] = dict.fromkeys(old.reserved)
-        heirs.setdefault(pair[1], _Heir(_parts(new), new.reserved)).meanings.append(meaning)
+        successors.setdefault(pair[1], _Successor(_parts(new), new.reserved)).meanings.append(
+            meaning
+        )
         for part in _parts(old):
-            successor = successors.get(_identity(part))
-            fits = successor and _wire_type(part, before) == _wire_type(successor, now)
+            new_part = new_parts.get(_identity(part))
+            fits = new_part and _wire_type(part, before) == _wire_type(new_part, now)
             meaning[part.number] = _identity(part) if fits else None
-            if fits and isinstance(part, Field) and isinstance(successor, Field):
-                inner = _declared(part.type, before), _declared(successor.type, now)
+            if fits and isinstance(part, Field) and isinstance(new_part, Field):
+                inner = _declared(part.type, before), _declared(new_part.type, now)
                 if inner[0] and inner[1]:
                     visit(inner[0], inner[1], before, now)
 
     for old, new in bodies:
         visit(old, new, old, new)
-    for heir in heirs.values():
-        heir.take_numbers()
+    for successor in successors.values():
+        successor.take_numbers()
 
 
 def _parts(declared: Message | Enum) -> list[Field] | list[EnumValue]:

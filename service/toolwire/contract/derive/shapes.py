@@ -1,4 +1,4 @@
-"""The JSON Schema of an input or an output, and the protobuf form that each part of it takes."""
+"""The JSON Schema of an input or an output, and the protobuf shape that each part of it takes."""
 
 import enum
 import json
@@ -132,16 +132,16 @@ def _bound_as_json(bound: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Form:
+class ProtoShape:
     # A built-in type, or "enum", "object", "union", "wrapper", "repeated" or "map".
     kind: str
     schema: Schema = field(default_factory=dict)
     nullable: bool = False
     # What a list, a map or a wrapper holds.
-    item: "Form | None" = None
+    item: "ProtoShape | None" = None
     # For a union and for each of its variants, the member that tells them apart.
     tag: str = ""
-    variants: dict[str, "Form"] = field(default_factory=dict)
+    variants: dict[str, "ProtoShape"] = field(default_factory=dict)
 
     @property
     def is_collection(self) -> bool:
@@ -154,26 +154,26 @@ class Form:
         return "" if format == "password" else str(format)
 
 
-class Forms:
+class ShapeReader:
     """Reads the parts of one schema."""
 
     def __init__(self, schema: Schema) -> None:
         self._definitions = schema.get("$defs", {})
 
-    def of(self, node: Any, inside: tuple[str, ...] = ()) -> Form:
+    def of(self, node: Any, inside: tuple[str, ...] = ()) -> ProtoShape:
         if not isinstance(node, dict):
-            return Form("json")
+            return ProtoShape("json")
         if (name := definition_name(node)) in inside:
-            return Form("json", node)  # A list of itself, with no class to make a message of.
+            return ProtoShape("json", node)  # A list of itself, with no class to make a message of.
         inside = (*inside, name) if name else inside
         members = self._members(node)
         present = [member for member in members if member.get("type") != "null"]
-        form = self._single(present[0], inside) if len(present) == 1 else self._union(present)
-        if form is None:
-            form = Form("json", node)
-        elif form.kind == "union":
-            form = replace(form, schema={"x-alias": self._alias_in(node)})
-        return replace(form, nullable=0 < len(present) < len(members))
+        shape = self._single(present[0], inside) if len(present) == 1 else self._union(present)
+        if shape is None:
+            shape = ProtoShape("json", node)
+        elif shape.kind == "union":
+            shape = replace(shape, schema={"x-alias": self._alias_in(node)})
+        return replace(shape, nullable=0 < len(present) < len(members))
 
     def _alias_in(self, node: Schema) -> str | None:
         """The name of the union, if a type alias gives it one."""
@@ -197,20 +197,20 @@ class Forms:
             return [node | {"enum": [c for c in choices if c is not None]}, {"type": "null"}]
         return [node]
 
-    def _single(self, node: Schema, inside: tuple[str, ...]) -> Form | None:
+    def _single(self, node: Schema, inside: tuple[str, ...]) -> ProtoShape | None:
         if choices := choices_of(node):
             types = {type(choice) for choice in choices}
             if types == {str} or ("x-names" in node and types <= {str, int}):
-                return Form("enum", node)
+                return ProtoShape("enum", node)
         match node.get("type"):
             case "string" if node.get("x-bytes") and node.get("format") in _BYTES_FORMATS:
-                return Form("bytes", node)
+                return ProtoShape("bytes", node)
             case "string":
-                return Form(_STRING_FORMATS.get(node.get("format", ""), "string"), node)
+                return ProtoShape(_STRING_FORMATS.get(node.get("format", ""), "string"), node)
             case "integer" | "number" | "boolean":
-                return Form(_SCALARS[node["type"]], node)
+                return ProtoShape(_SCALARS[node["type"]], node)
             case "object" if "properties" in node:
-                return Form("file" if node.get("x-file") else "object", node)
+                return ProtoShape("file" if node.get("x-file") else "object", node)
             case "object":
                 patterns = list(node.get("patternProperties", {}).values())
                 values = patterns[0] if len(patterns) == 1 else node.get("additionalProperties")
@@ -221,36 +221,36 @@ class Forms:
 
     def _collection(
         self, kind: str, node: Schema, items: Any, inside: tuple[str, ...]
-    ) -> Form | None:
+    ) -> ProtoShape | None:
         item = self.of(items, inside)
         # One JSON text is easier to use than a list of them.
-        return None if item.kind == "json" else Form(kind, node, item=item)
+        return None if item.kind == "json" else ProtoShape(kind, node, item=item)
 
-    def _union(self, members: list[Schema]) -> Form | None:
+    def _union(self, members: list[Schema]) -> ProtoShape | None:
         if not members:
             return None
         if all(_strings(member) for member in members):
             values = dict.fromkeys(value for member in members for value in _strings(member))
-            return Form("enum", {"enum": list(values)})
+            return ProtoShape("enum", {"enum": list(values)})
         if not all("properties" in member for member in members):
             return None
         for tag in [*filter(None, [members[0].get("x-tag")]), *sorted(members[0]["properties"])]:
             if variants := self._variants(members, tag):
-                return Form("union", tag=tag, variants=variants)
+                return ProtoShape("union", tag=tag, variants=variants)
         return None
 
-    def _variants(self, members: list[Schema], tag: str) -> dict[str, Form]:
+    def _variants(self, members: list[Schema], tag: str) -> dict[str, ProtoShape]:
         """Empty unless each member has strings of its own for the tag."""
-        variants: dict[str, Form] = {}
+        variants: dict[str, ProtoShape] = {}
         for member in members:
             options = self._members(member["properties"].get(tag, {}))
             values = _strings(options[0]) if len(options) == 1 else []
             if not values or not variants.keys().isdisjoint(values):
                 return {}
-            variants |= dict.fromkeys(values, Form("object", member, tag=tag))
+            variants |= dict.fromkeys(values, ProtoShape("object", member, tag=tag))
         return variants
 
-    def essence(self, node: Any, with_limits: bool, inside: tuple[str, ...] = ()) -> Schema:
+    def normalised(self, node: Any, with_limits: bool, inside: tuple[str, ...] = ()) -> Schema:
         """What a schema allows, without its wording, its order or the names of its classes."""
         if not isinstance(node, dict):
             return {}
@@ -259,12 +259,14 @@ class Forms:
             if (name := member.get("x-class", definition_name(node))) in inside:
                 options.append({"recursive": True})
             else:
-                options.append(self._essence(member, with_limits, (*inside, *filter(None, [name]))))
+                options.append(
+                    self._normalised(member, with_limits, (*inside, *filter(None, [name])))
+                )
         return options[0] if len(options) == 1 else {"anyOf": sorted(options, key=json.dumps)}
 
-    def _essence(self, node: Schema, with_limits: bool, inside: tuple[str, ...]) -> Schema:
+    def _normalised(self, node: Schema, with_limits: bool, inside: tuple[str, ...]) -> Schema:
         def inner(child: Any) -> Schema:
-            return self.essence(child, with_limits, inside)
+            return self.normalised(child, with_limits, inside)
 
         result: Schema = {key: node[key] for key in ("type", "format") if key in node}
         if choices := choices_of(node):
@@ -282,7 +284,7 @@ class Forms:
     def limits(self, node: Schema) -> Schema:
         limits = limits_of(node)
         if keys := node.get("propertyNames"):
-            limits["propertyNames"] = self.essence(keys, with_limits=True)
+            limits["propertyNames"] = self.normalised(keys, with_limits=True)
         return limits
 
 

@@ -5,26 +5,26 @@ from collections.abc import Hashable
 
 from toolwire.contract import names
 from toolwire.contract.derive.classes import Classes, SharedClass
-from toolwire.contract.derive.fields import Slot
-from toolwire.contract.derive.layout import Layout, Scope, Wanted, body_slot, in_place_of
-from toolwire.contract.derive.shapes import Form
+from toolwire.contract.derive.fields import FieldSpec
+from toolwire.contract.derive.layout import BodySpec, Layout, NameScope, body_field, in_place_of
+from toolwire.contract.derive.shapes import ProtoShape
 from toolwire.contract.model import Message, Types
 from toolwire.contract.names import Namespace, candidates
 
 
 def lay_out_shared(
-    wanted: dict[str, Wanted], locked: Types, taken: Namespace, app: str
+    wanted: dict[str, BodySpec], locked: Types, taken: Namespace, app: str
 ) -> tuple[dict[str, str], Types]:
     """Returns each body's type, and the table. A body with no class is named for its key."""
     classes = Classes({name: (each.codec, each.side) for name, each in wanted.items()})
-    heirs: dict[str, SharedClass] = {}
+    successors: dict[str, SharedClass] = {}
     while True:
-        layout = _SharedLayout(classes, locked, copy.deepcopy(taken), app, heirs)
+        layout = _SharedLayout(classes, locked, copy.deepcopy(taken), app, successors)
         in_order = sorted(wanted, key=lambda name: not isinstance(wanted[name].locked, str))
         bodies = {name: layout.body(name, wanted[name]) for name in in_order}
         layout.finish()
         # Where two classes now stand for one locked type, the one that it is named for keeps it.
-        if heirs or not (heirs := layout.passed_over()):
+        if successors or not (successors := layout.displaced_namesakes()):
             return bodies, layout.types
 
 
@@ -35,26 +35,26 @@ class _SharedLayout(Layout):
         locked: Types,
         taken: Namespace,
         app: str,
-        heirs: dict[str, SharedClass],
+        successors: dict[str, SharedClass],
     ) -> None:
         self.types = Types()
-        super().__init__(classes.forms, locked, self.types)
-        self.scopes[""] = Scope(taken, taken)
+        super().__init__(classes.shapes, locked, self.types)
+        self.scopes[""] = NameScope(taken, taken)
         self._classes = classes
         self._app = app
-        self._heirs = heirs
+        self._successors = successors
         self._body_name = ""
         # A union's variant does without its tag, until the class is also used outside that union.
-        self._left_out: dict[str, Slot] = {}
+        self._omitted_tags: dict[str, FieldSpec] = {}
 
-    def body(self, name: str, wanted: Wanted) -> str:
+    def body(self, name: str, wanted: BodySpec) -> str:
         self._body_name = name
-        holder = body_slot(self.forms.of(self._classes.roots[name]), wanted.side)
+        parent = body_field(self.shapes.of(self._classes.roots[name]), wanted.side)
         old = wanted.locked if isinstance(wanted.locked, str) else None
-        form = in_place_of(holder.form, self._locked.kind_of(old or ""))
-        return self._type(form, holder, "", old if old in self._locked.messages else None)
+        shape = in_place_of(parent.shape, self._locked.kind_of(old or ""))
+        return self._type(shape, parent, "", old if old in self._locked.messages else None)
 
-    def passed_over(self) -> dict[str, SharedClass]:
+    def displaced_namesakes(self) -> dict[str, SharedClass]:
         return {
             old: cls
             for cls, made in self._made.items()
@@ -62,32 +62,34 @@ class _SharedLayout(Layout):
             if isinstance(cls, SharedClass) and old == names.pascal(cls.title) != name and old
         }
 
-    def _slots(self, name: str, form: Form, holder: Slot, locked: Message) -> list[Slot]:
-        if (cls := self._classes.of(form)) is None:
-            return super()._slots(name, form, holder, locked)
-        slots = self._classes.slots(cls, holder)
-        tag = next((slot for slot in slots if slot.is_tag_of(form)), None)
+    def _field_specs(
+        self, name: str, shape: ProtoShape, parent: FieldSpec, locked: Message
+    ) -> list[FieldSpec]:
+        if (cls := self._classes.of(shape)) is None:
+            return super()._field_specs(name, shape, parent, locked)
+        specs = self._classes.field_specs(cls, parent)
+        tag = next((spec for spec in specs if spec.is_tag_of(shape)), None)
         if tag and all(field.identity != ("", tag.key) for field in locked.fields):
-            self._left_out[name] = tag
-        return [slot for slot in slots if slot is not self._left_out.get(name)]
+            self._omitted_tags[name] = tag
+        return [spec for spec in specs if spec is not self._omitted_tags.get(name)]
 
-    def _type(self, form: Form, holder: Slot, owner: str, old: str | None) -> str:
-        name = super()._type(form, holder, owner, old)
-        if name in self._left_out and not self._left_out[name].is_tag_of(form):
-            tag = self._left_out.pop(name)
-            self._waiting.append(lambda: self._adders[name](tag))
+    def _type(self, shape: ProtoShape, parent: FieldSpec, owner: str, old: str | None) -> str:
+        name = super()._type(shape, parent, owner, old)
+        if name in self._omitted_tags and not self._omitted_tags[name].is_tag_of(shape):
+            tag = self._omitted_tags.pop(name)
+            self._deferred.append(lambda: self._adders[name](tag))
         return name
 
-    def _class_of(self, form: Form) -> Hashable:
-        return self._classes.of(form) or super()._class_of(form)
+    def _class_of(self, shape: ProtoShape) -> Hashable:
+        return self._classes.of(shape) or super()._class_of(shape)
 
-    def _may_continue(self, old: str, form: Form) -> bool:
-        return old not in self._heirs or self._heirs[old] is self._classes.of(form)
+    def _may_keep_name(self, old: str, shape: ProtoShape) -> bool:
+        return old not in self._successors or self._successors[old] is self._classes.of(shape)
 
     def _owner_for(self, message: str) -> str:
         return message.partition(".")[0]
 
-    def _scope(self, owner: str) -> Scope:
+    def _scope(self, owner: str) -> NameScope:
         if owner not in self.scopes:
             fields = [
                 field
@@ -96,15 +98,15 @@ class _SharedLayout(Layout):
                 for field in message.fields
             ]
             taken = [owner, *names.RESERVED_TYPES]
-            self.scopes[owner] = Scope.within(owner, self._locked, taken, fields)
+            self.scopes[owner] = NameScope.within(owner, self._locked, taken, fields)
         return self.scopes[owner]
 
-    def _new_name(self, form: Form, holder: Slot, owner: str) -> str:
-        if cls := self._classes.of(form):
+    def _new_name(self, shape: ProtoShape, parent: FieldSpec, owner: str) -> str:
+        if cls := self._classes.of(shape):
             name = names.pascal(cls.title)
             options = candidates(name, names.pascal(self._app) + name)
-        elif holder.is_body:
+        elif parent.is_body:
             options = candidates(self._body_name)
         else:
-            return super()._new_name(form, holder, owner)
+            return super()._new_name(shape, parent, owner)
         return self.scopes[""].types.claim(options, ["OrBuilder"])
