@@ -16,7 +16,8 @@ from toolwire.api.runs import AgentService, RunService
 from toolwire.api.wire import error_to_wire
 from toolwire.contract.convert.decoding import refuse_unknown, request_decoder
 from toolwire.contract.convert.encoding import arguments_encoder, response_encoder
-from toolwire.contract.model import Contract, ConversionError
+from toolwire.contract.convert.errors import ConversionError
+from toolwire.contract.model import Contract
 from toolwire.contract.proto.agents_file import TOOL_EVENTS
 from toolwire.errors import Code, Failure, invalid_field
 from toolwire.limits.offload import offload_if_large

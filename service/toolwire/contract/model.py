@@ -1,13 +1,9 @@
 """A contract. Written as JSON, less what cannot break a caller, this is the lock."""
 
-from collections.abc import Callable, Container, Iterable, Iterator
-from typing import Annotated, Any, Literal, TypeVar
+from collections.abc import Container, Iterable, Iterator
+from typing import Annotated, Any, Literal
 
 import pydantic
-
-from toolwire.schema.normalise import format_path
-
-T = TypeVar("T")
 
 # What a field's `type` is when it does not name a nested message or enum, and its protobuf type.
 PROTOBUF_TYPES = {
@@ -261,35 +257,3 @@ class Contract(_Part):
 
     def run_path_of(self, key: str) -> str:
         return f"/{self.package}.AgentService/Run{self.agents[key].name}"
-
-
-class Compiled(dict[str, T]):
-    """What is made of each message of a table, when it is first needed. One may hold itself."""
-
-    def __init__(self, types: Types, compile: Callable[[Message], T]) -> None:
-        self._types, self._compile = types, compile
-
-    def __missing__(self, name: str) -> T:
-        self[name] = self._compile(FILE if name == "file" else self._types.messages[name])
-        return self[name]
-
-
-class ConversionError(Exception):
-    """A value that cannot cross between protobuf and JSON.
-
-    Each level adds its step to the path as this is raised through it.
-    """
-
-    def __init__(self, description: str, *path: str | int) -> None:
-        super().__init__(description)
-        self.description = description
-        self._steps = list(path)
-
-    def within(self, step: str | int) -> "ConversionError":
-        if step != "":
-            self._steps.insert(0, step)
-        return self
-
-    @property
-    def path(self) -> str:
-        return format_path(self._steps)

@@ -11,7 +11,9 @@ from typing import Any
 from google.protobuf.unknown_fields import UnknownFieldSet
 from pydantic import TypeAdapter
 
-from toolwire.contract.model import Compiled, ConversionError, Enum, Field, Message, Root
+from toolwire.contract.convert.compiled import Compiled
+from toolwire.contract.convert.errors import ConversionError
+from toolwire.contract.model import Enum, Field, Message, Root
 from toolwire.errors import Violation
 from toolwire.schema import json_text
 from toolwire.schema.normalise import invalid_input, too_costly

@@ -8,7 +8,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from toolwire.contract.model import Compiled, ConversionError, Enum, Field, Message, Root
+from toolwire.contract.convert.compiled import Compiled
+from toolwire.contract.convert.errors import ConversionError
+from toolwire.contract.model import Enum, Field, Message, Root
 from toolwire.errors import Code, Failure, Violation
 from toolwire.schema.files import from_base64
 from toolwire.schema.normalise import invalid_input
