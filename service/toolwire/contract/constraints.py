@@ -7,7 +7,8 @@ from typing import Any
 
 from toolwire.schema.shapes import Schema
 
-_LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
+_LEAST_SIZES = ("minLength", "minItems", "minProperties")
+_LOWER_BOUNDS = ("minimum", "exclusiveMinimum", *_LEAST_SIZES)
 _UPPER_BOUNDS = (
     "maximum",
     "exclusiveMaximum",
@@ -45,7 +46,7 @@ def tightened(old: Schema, new: Schema) -> Iterator[str]:
 
 
 def _is_implied(key: str, value: Any, old: Schema) -> bool:
-    if old.get(key) == value or (key in _LOWER_BOUNDS[2:] and value == 0):
+    if old.get(key) == value or (key in _LEAST_SIZES and value == 0):
         return True
     if key in _LOWER_BOUNDS or key in _UPPER_BOUNDS:
         return any(

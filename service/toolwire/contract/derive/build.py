@@ -39,11 +39,13 @@ def build(app: AppDefinition, locked: Contract | None, *, keep_absent: bool) -> 
     else:
         bodies |= {name: lay_out(name, each) for name, each in wanted.items()}
     if layout_changed:
+        # `File` has fixed numbers, so it neither gives nor takes any.
         carry_numbers_over(
             (locked.root(each.locked), contract.root(bodies[name]))
             for name, each in wanted.items()
             if each.locked and "file" not in (each.locked, bodies[name])
         )
+        # What is absent or removed has its types in the other layout, so it cannot be kept.
         locked = locked.only(app.tools, app.agents)
 
     absent = {} if keep_absent else {"removed": True}
@@ -158,7 +160,7 @@ def _names_in_package(locked: Contract, agents: list[str]) -> Namespace:
 
 
 def _finish_shared(contract: Contract, shared: Types, locked: Types) -> None:
-    """Keeps the types that only what is absent uses, and gives way to the classes' names."""
+    """Keeps the types of absent tools and agents, and names agents.proto's around the classes."""
     bodies = [body for _, entry in contract.entries() for body in entry.bodies().values()]
     table = Types(messages=locked.messages | shared.messages, enums=locked.enums | shared.enums)
     used = table.reached_from(map(str, bodies))

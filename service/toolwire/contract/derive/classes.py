@@ -74,11 +74,8 @@ class Classes:
     def _specs_by_identity(
         self, shape: ProtoShape | None, parent: FieldSpec
     ) -> dict[Hashable, FieldSpec]:
-        return (
-            {(s.role, s.key): s for s in field_specs_of(shape, self.shapes, parent)}
-            if shape
-            else {}
-        )
+        specs = field_specs_of(shape, self.shapes, parent) if shape else []
+        return {(spec.role, spec.key): spec for spec in specs}
 
     def _add(self, schema: Schema, side: Side, owner: str) -> Schema:
         """Takes in a schema's definitions under names of their own. Returns what stands for it."""
@@ -86,6 +83,8 @@ class Classes:
         root = {key: value for key, value in schema.items() if key != "$defs"}
         if "x-id" in root:
             local, root = local | {"": root}, {"$ref": "#/$defs/"}
+        # A definition's new name is its side, its class, and a digest of all that it leads to. Two
+        # schemas so share a definition only where they agree on the class, at every depth.
         ids = {name: node.get("x-id", f"{owner} {name}") for name, node in local.items()}
         digests = {
             name: _digest(_with_references(node | {"description": ""}, ids.__getitem__))
@@ -109,12 +108,13 @@ class Classes:
         shapes = {
             name: self.shapes.of({"$ref": name}) for v in self._variants.values() for name in v
         }
-        # Each input shape's output shape. Splitting one class splits those that hold it.
-        pairs = dict(
-            sorted(variants, key=variants.__getitem__)
-            for variants in self._variants.values()
-            if sorted(variants.values()) == ["input", "output"]
-        )
+        # Each input shape's output shape, for the classes that have exactly one of each.
+        pairs = {}
+        for variants in self._variants.values():
+            by_side = {side: name for name, side in variants.items()}
+            if len(variants) == len(by_side) == 2:
+                pairs[by_side["input"]] = by_side["output"]
+        # Splitting one class splits those that hold it.
         while split := [
             a for a, b in pairs.items() if not self._alike(shapes[a], shapes[b], pairs)
         ]:

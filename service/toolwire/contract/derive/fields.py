@@ -55,6 +55,11 @@ class FieldSpec:
         return self.required or self.default in ([], {})
 
     @property
+    def has_default_to_show(self) -> bool:
+        """Whether an event's request spells out the default, for someone who approves the call."""
+        return self.is_input and self.default is not UNKNOWN and self.default is not None
+
+    @property
     def needs_null_flag(self) -> bool:
         return self.is_input and self.default is not None
 

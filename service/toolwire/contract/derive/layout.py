@@ -2,6 +2,10 @@
 
 The schema and the lock are walked side by side. A type is known by the field that leads to it and
 never by its class's name, which only suggests a name the first time.
+
+Locked fields go first, depth first and in the order of their numbers. New fields follow, level by
+level and in the order of their declaration. That order decides who gets a name or a type that two
+fields could have, so a change to it changes the wire.
 """
 
 import itertools
@@ -12,7 +16,8 @@ from functools import partial
 from typing import Any
 
 from toolwire.contract import names
-from toolwire.contract.derive.fields import UNKNOWN, FieldSpec, comment_on, field_specs_of
+from toolwire.contract.derive.fields import FieldSpec, comment_on, field_specs_of
+from toolwire.contract.derive.presence import can_keep_number, label_and_value, with_null_flags
 from toolwire.contract.derive.shapes import ProtoShape, ShapeReader, choices_of, contract_schema
 from toolwire.contract.model import (
     PROTOBUF_TYPES,
@@ -21,7 +26,6 @@ from toolwire.contract.model import (
     Enum,
     EnumValue,
     Field,
-    Label,
     Message,
     Root,
     Side,
@@ -30,15 +34,13 @@ from toolwire.contract.model import (
 from toolwire.contract.names import Namespace, candidates
 from toolwire.schema.codecs import Codec
 
-# These have no presence unless they are marked `optional`.
-_NO_PRESENCE = ("string", "int64", "double", "bool", "bytes", "json", "enum")
 _WRAPPER_SUFFIXES = {"repeated": "List", "map": "Map"}
 _EMPTY_MESSAGE = Message(fields=[])
 
 
 @dataclass(frozen=True)
 class BodySpec:
-    """A body that is to be laid out."""
+    """A request, a response, a context or an answer that is to be laid out."""
 
     codec: Codec
     side: Side
@@ -46,12 +48,12 @@ class BodySpec:
 
 
 def lay_out(name: str, wanted: BodySpec) -> Root:
+    """One body, with its own copy of each type nested in it."""
     schema, root = contract_schema(wanted.codec), Root(fields=[])
     locked = wanted.locked if isinstance(wanted.locked, Root) else Root(fields=[])
     layout = Layout(ShapeReader(schema), locked, root)
-    layout.scopes[""] = NameScope.within(
-        "", locked, [name, *names.RESERVED_TYPES], locked.all_fields()
-    )
+    taken = [name, *names.RESERVED_TYPES]
+    layout.scopes[""] = NameScope.within("", locked, taken, locked.all_fields())
     parent = body_field(layout.shapes.of(schema), wanted.side)
     shape = replace(parent.shape, kind="wrapper" if parent.shape.item else "object")
     layout.fill(root, "", shape, parent, locked)
@@ -96,14 +98,16 @@ class Layout:
         self.scopes: dict[str, NameScope] = {}
         self._locked = locked
         self._types = types
-        # For each class, the names of its types by the locked type that each one continues.
-        self._made: dict[Hashable, dict[str | None, str]] = {}
+        # For each class, the names of its types by the locked type that each one succeeds, or by
+        # None for one that is new. A class has several if its fields were locked with several.
+        self._types_of_class: dict[Hashable, dict[str | None, str]] = {}
         # New fields wait for the locked ones, so that they cannot take a name or a type from them.
         self._deferred: deque[Callable[[], None]] = deque()
         # What gives each message another field.
         self._adders: dict[str, Callable[[FieldSpec], None]] = {}
 
     def finish(self) -> None:
+        """Adds the new fields, and any types that they lead to."""
         while self._deferred:
             self._deferred.popleft()()
         self._types.messages = dict(sorted(self._types.messages.items()))
@@ -112,26 +116,28 @@ class Layout:
     def fill(
         self, message: Message, name: str, shape: ProtoShape, parent: FieldSpec, locked: Message
     ) -> None:
+        """Gives the message its locked fields now, and its new ones at `finish`."""
         vars(message).update(kind=shape.kind, tag=shape.tag if shape.kind == "union" else "")
         _describe(message, shape, parent)
-        owner, before = self._owner_for(name), {field.identity: field for field in locked.fields}
+        specs = list(with_null_flags(self._field_specs(name, shape, parent, locked), locked))
+        message.defaults = {spec.key: spec.default for spec in specs if spec.has_default_to_show}
+
+        before = {field.identity: field for field in locked.fields}
         kept, new = [], []
-        for spec in self._with_null_flags(self._field_specs(name, shape, parent, locked), locked):
+        for spec in specs:
             old = before.get((spec.role, spec.key))
-            if old and self._fits(spec, old):
+            if old and can_keep_number(spec, old, self._locked):
                 kept.append((old, spec))
             else:
                 new.append(spec)
-            if spec.is_input and spec.default is not UNKNOWN and spec.default is not None:
-                message.defaults[spec.key] = spec.default
-        for old, spec in sorted(kept, key=lambda pair: pair[0].number):
-            message.fields.append(self._field(spec, owner, old.number, old.name, old))
-        numbers, message.reserved = renumber(locked.fields, message.fields, locked.reserved)
-        taken = Namespace(names.RESERVED_FIELDS)
+
+        owner, taken = self._owner_for(name), Namespace(names.RESERVED_FIELDS)
         if message.kind == "union":
             taken.add(names.snake(message.tag), ["_case"])
-        for old, _ in kept:
+        for old, spec in sorted(kept, key=lambda pair: pair[0].number):
+            message.fields.append(self._field(spec, owner, old.number, old.name, old))
             taken.add(old.name, names.java_suffixes(self._locked.kind_of(old.type)))
+        numbers, message.reserved = renumber(locked.fields, message.fields, locked.reserved)
 
         def add(spec: FieldSpec) -> None:
             spelt = self._field_name(spec, owner, taken, in_body=parent.is_body)
@@ -140,61 +146,8 @@ class Layout:
         self._adders[name] = add
         self._deferred.extend(partial(add, spec) for spec in new)
 
-    def _field_specs(
-        self, name: str, shape: ProtoShape, parent: FieldSpec, locked: Message
-    ) -> list[FieldSpec]:
-        return [
-            spec for spec in field_specs_of(shape, self.shapes, parent) if not spec.is_tag_of(shape)
-        ]
-
-    def _with_null_flags(self, specs: list[FieldSpec], locked: Message) -> Iterator[FieldSpec]:
-        flagged = {field.key for field in locked.fields if field.role == "null"}
-        for spec in specs:
-            yield spec
-            can_flag = spec.role == "" and spec.shape.nullable and spec.shape.kind != "json"
-            if spec.in_request and can_flag and (spec.needs_null_flag or spec.key in flagged):
-                yield FieldSpec(
-                    key=spec.key,
-                    title=f"{spec.key}_is_null",
-                    shape=ProtoShape("bool"),
-                    in_request=True,
-                    role="null",
-                    description=f"Set this, and leave {names.snake(spec.key)} unset, to send null.",
-                )
-
-    def _label_and_value(self, spec: FieldSpec, old: Field | None) -> tuple[Label, ProtoShape]:
-        """The field's label, and the shape of one value. Presence that a caller has, it keeps."""
-        was = self._locked.kind_of(old.type) if old else None
-        shape = spec.shape
-        if shape.item and shape.is_collection:
-            is_bare = spec.empty_means_unset if spec.in_request else spec.required
-            if (
-                shape.nullable
-                or not is_bare
-                or (old and was == "wrapper" and not old.is_collection)
-            ):
-                return "", ProtoShape("wrapper", item=replace(shape, nullable=False))
-            wraps = shape.item.is_collection or shape.item.nullable or was == "wrapper"
-            label: Label = "map" if shape.kind == "map" else "repeated"
-            return label, ProtoShape("wrapper", item=shape.item) if wraps else in_place_of(
-                shape.item, was
-            )
-        can_be_unset = spec.in_request or shape.nullable or not spec.required
-        if shape.kind in _NO_PRESENCE and spec.role != "null":
-            return "optional" if can_be_unset or (old and old.label == "optional") else "", shape
-        return "", in_place_of(shape, was)
-
-    def _fits(self, spec: FieldSpec, old: Field) -> bool:
-        """Whether the old field's number can stay. If not, an old caller would be misread."""
-        label, shape = self._label_and_value(spec, old)
-        if label != old.label and (old.is_collection or label in ("repeated", "map")):
-            return False
-        if shape.kind != self._locked.kind_of(old.type):
-            return False
-        return shape.kind != "union" or shape.tag == self._locked.messages[old.type].tag
-
     def _field_name(self, spec: FieldSpec, owner: str, taken: Namespace, *, in_body: bool) -> str:
-        label, shape = self._label_and_value(spec, None)
+        label, shape = label_and_value(spec, None, self._locked)
         name = names.snake(spec.title)
         if spec.role == "whole" and not in_body:
             name = "values" if label in ("repeated", "map") else "value"
@@ -214,7 +167,7 @@ class Layout:
     def _field(
         self, spec: FieldSpec, owner: str, number: int, name: str, old: Field | None
     ) -> Field:
-        label, shape = self._label_and_value(spec, old)
+        label, shape = label_and_value(spec, old, self._locked)
         field = Field(
             number=number,
             name=name,
@@ -230,6 +183,11 @@ class Layout:
             deprecated=spec.deprecated,
         )
         field.comment = comment_on(spec, shape, self._types.enums.get(field.type))
+        self._record_constraints(field, spec, shape)
+        return field
+
+    def _record_constraints(self, field: Field, spec: FieldSpec, shape: ProtoShape) -> None:
+        """What the breaking-change check compares. `shape` is that of one value."""
         if shape.kind == "json":
             field.json_schema = self.shapes.normalised(shape.schema, with_limits=spec.is_input)
         elif spec.is_input and shape.kind in PROTOBUF_TYPES:
@@ -242,33 +200,43 @@ class Layout:
             sent: dict[Any, Any] = {"required": output.required}
             if shape.kind == "json":
                 sent["json_schema"] = self.shapes.normalised(output.shape.schema, with_limits=False)
-            field.as_output = {key: fact for key, fact in sent.items() if fact != vars(field)[key]}
-        return field
+            field.as_output = {k: value for k, value in sent.items() if value != vars(field)[k]}
 
     def _type(self, shape: ProtoShape, parent: FieldSpec, owner: str, old: str | None) -> str:
+        """The name of a field's type, which it declares if need be. `old` is the locked one."""
         if shape.kind in PROTOBUF_TYPES:
             return shape.kind
         # Only the fields of one class share a type: any other could part ways at the next edit.
-        made = self._made.setdefault(cls, {}) if (cls := self._class_of(shape)) else {}
-        if old in made or (made and old is None):
-            return made.get(old) or next(iter(made.values()))
+        cls = self._class_of(shape)
+        declared = self._types_of_class.setdefault(cls, {}) if cls else {}
+        if old in declared:
+            # Fields that were locked with different types keep them, though they are now of one
+            # class, since each type has numbers of its own.
+            return declared[old]
+        if old is None and declared:
+            # A new field takes the first type that its class was given.
+            return next(iter(declared.values()))
+        # Where fields that shared a type are now of different classes, the first keeps its name.
+        # The others get a new name, and the same numbers.
         is_free = old not in self._types.messages and old not in self._types.enums
         if old and is_free and self._may_keep_name(old, shape):
-            made[old] = old
+            name = old
         else:
-            made[old] = self._new_name(shape, parent, owner)
-        name = made[old]
+            name = self._new_name(shape, parent, owner)
+        declared[old] = name  # Before its fields, which may lead back to it.
+        self._declare(name, shape, parent, old)
+        return name
+
+    def _declare(self, name: str, shape: ProtoShape, parent: FieldSpec, old: str | None) -> None:
         if shape.kind == "enum":
             self._types.enums[name] = self._enum(name, shape, old)
             _describe(self._types.enums[name], shape, parent)
-        else:
-            if shape.item and not shape.item.is_collection and not parent.is_body:
-                parent = replace(parent, title=f"{parent.title}_item")
-            message = self._types.messages[name] = Message(fields=[])
-            self.fill(
-                message, name, shape, parent, self._locked.messages[old] if old else _EMPTY_MESSAGE
-            )
-        return name
+            return
+        if shape.item and not shape.item.is_collection and not parent.is_body:
+            parent = replace(parent, title=f"{parent.title}_item")
+        locked = self._locked.messages[old] if old else _EMPTY_MESSAGE
+        message = self._types.messages[name] = Message(fields=[])
+        self.fill(message, name, shape, parent, locked)
 
     def _enum(self, name: str, shape: ProtoShape, old: str | None) -> Enum:
         locked = self._locked.enums[old] if old else Enum(values=[])
@@ -278,11 +246,13 @@ class Layout:
 
         def value_name(value: str | int) -> str:
             words = (isinstance(value, str) and names.words(value)) or names.words(members[value])
+            # Only the zero value of an enum may end in UNSPECIFIED.
             if not words or words[-1].endswith("unspecified"):
                 words.append("value")
             spelt = "_".join([names.snake(_own_name(name)), *words]).upper()
             return taken.claim(candidates(spelt, separator="_"))
 
+        # A value's name begins with its enum's, so under a new name only the number stays.
         values = [
             value if name == old else value.model_copy(update={"name": value_name(value.value)})
             for value in locked.values
@@ -297,8 +267,16 @@ class Layout:
 
     # With shared types, these differ.
 
+    def _field_specs(
+        self, name: str, shape: ProtoShape, parent: FieldSpec, locked: Message
+    ) -> list[FieldSpec]:
+        specs = field_specs_of(shape, self.shapes, parent)
+        return [spec for spec in specs if not spec.is_tag_of(shape)]
+
     def _class_of(self, shape: ProtoShape) -> Hashable:
-        return (cls := shape.schema.get("x-class")) and (cls, shape.tag)
+        # As a union's variant a class has no field for its tag, so it is another type there.
+        cls = shape.schema.get("x-class")
+        return (cls, shape.tag) if cls else None
 
     def _may_keep_name(self, old: str, shape: ProtoShape) -> bool:
         return True
@@ -310,19 +288,11 @@ class Layout:
         return self.scopes[owner]
 
     def _new_name(self, shape: ProtoShape, parent: FieldSpec, owner: str) -> str:
-        title = (
-            shape.schema.get("title", parent.title) if "x-class" in shape.schema else parent.title
-        )
+        is_class = "x-class" in shape.schema
+        title = shape.schema.get("title", parent.title) if is_class else parent.title
         suffix = _WRAPPER_SUFFIXES.get(shape.item.kind, "Value") if shape.item else ""
         options = candidates(names.pascal(title) + suffix)
         return _in(owner, self._scope(owner).types.claim(options, ["OrBuilder"]))
-
-
-def in_place_of(shape: ProtoShape, locked_kind: str | None) -> ProtoShape:
-    """A `File` that replaces a class of the app's own keeps that class's message."""
-    return (
-        replace(shape, kind="object") if (shape.kind, locked_kind) == ("file", "object") else shape
-    )
 
 
 def renumber(

@@ -15,6 +15,8 @@ Part = Field | EnumValue
 
 @dataclass
 class _Successor:
+    """A new message or enum, which replaces one old one or several."""
+
     parts: list[Field] | list[EnumValue]
     reserved: list[int]
     # For each type that it replaces, what each number stood for. None is nothing that it has.
@@ -24,12 +26,17 @@ class _Successor:
         used = {number for meaning in self.meanings for number in meaning}
         unused = itertools.count(max(used, default=0) + 1)
         for part in self.parts:
-            own = _identity(part)
-            had = {n for meaning in self.meanings for n in meaning if meaning[n] == own}
-            agreed = [n for n in had if all(each.get(n, own) == own for each in self.meanings)]
-            part.number = agreed[0] if len(had) == 1 == len(agreed) else next(unused)
+            part.number = self._agreed_number(_identity(part)) or next(unused)
         self.parts.sort(key=lambda part: part.number)
         self.reserved[:] = sorted(used.difference(part.number for part in self.parts))
+
+    def _agreed_number(self, part: Hashable) -> int | None:
+        """The one number that the part had, unless an old type used it for something else."""
+        had = {n for meaning in self.meanings for n in meaning if meaning[n] == part}
+        if len(had) != 1:
+            return None
+        [number] = had
+        return number if all(each.get(number, part) == part for each in self.meanings) else None
 
 
 def carry_numbers_over(bodies: Iterable[tuple[Root, Root]]) -> None:

@@ -6,7 +6,8 @@ from collections.abc import Hashable
 from toolwire.contract import names
 from toolwire.contract.derive.classes import Classes, SharedClass
 from toolwire.contract.derive.fields import FieldSpec
-from toolwire.contract.derive.layout import BodySpec, Layout, NameScope, body_field, in_place_of
+from toolwire.contract.derive.layout import BodySpec, Layout, NameScope, body_field
+from toolwire.contract.derive.presence import keeping_own_file
 from toolwire.contract.derive.shapes import ProtoShape
 from toolwire.contract.model import Message, Types
 from toolwire.contract.names import Namespace, candidates
@@ -17,15 +18,21 @@ def lay_out_shared(
 ) -> tuple[dict[str, str], Types]:
     """Returns each body's type, and the table. A body with no class is named for its key."""
     classes = Classes({name: (each.codec, each.side) for name, each in wanted.items()})
-    successors: dict[str, SharedClass] = {}
-    while True:
+    # A new body comes after the locked ones, so that it cannot take a name from them.
+    in_order = sorted(wanted, key=lambda name: not isinstance(wanted[name].locked, str))
+
+    def lay_out(successors: dict[str, SharedClass]) -> tuple[dict[str, str], "_SharedLayout"]:
         layout = _SharedLayout(classes, locked, copy.deepcopy(taken), app, successors)
-        in_order = sorted(wanted, key=lambda name: not isinstance(wanted[name].locked, str))
         bodies = {name: layout.body(name, wanted[name]) for name in in_order}
         layout.finish()
-        # Where two classes now stand for one locked type, the one that it is named for keeps it.
-        if successors or not (successors := layout.displaced_namesakes()):
-            return bodies, layout.types
+        return bodies, layout
+
+    bodies, layout = lay_out({})
+    # Where two classes now stand for one locked type, the one that it is named for keeps it.
+    # That shows only once every field has been seen, so it takes a second pass.
+    if successors := layout.classes_that_lost_their_name():
+        bodies, layout = lay_out(successors)
+    return bodies, layout.types
 
 
 class _SharedLayout(Layout):
@@ -42,6 +49,7 @@ class _SharedLayout(Layout):
         self.scopes[""] = NameScope(taken, taken)
         self._classes = classes
         self._app = app
+        # The locked names that only one class may keep.
         self._successors = successors
         self._body_name = ""
         # A union's variant does without its tag, until the class is also used outside that union.
@@ -51,15 +59,17 @@ class _SharedLayout(Layout):
         self._body_name = name
         parent = body_field(self.shapes.of(self._classes.roots[name]), wanted.side)
         old = wanted.locked if isinstance(wanted.locked, str) else None
-        shape = in_place_of(parent.shape, self._locked.kind_of(old or ""))
+        shape = keeping_own_file(parent.shape, self._locked.kind_of(old or ""))
         return self._type(shape, parent, "", old if old in self._locked.messages else None)
 
-    def displaced_namesakes(self) -> dict[str, SharedClass]:
+    def classes_that_lost_their_name(self) -> dict[str, SharedClass]:
+        """By locked type, the class that it is named for, if another class got to it first."""
         return {
             old: cls
-            for cls, made in self._made.items()
-            for old, name in made.items()
-            if isinstance(cls, SharedClass) and old == names.pascal(cls.title) != name and old
+            for cls, declared in self._types_of_class.items()
+            if isinstance(cls, SharedClass)
+            for old, name in declared.items()
+            if old and old == names.pascal(cls.title) and name != old
         }
 
     def _field_specs(
