@@ -1,5 +1,9 @@
+import sys
+from pathlib import Path
+
 import pytest
 
+from tests.support.commands import run_command
 from tests.support.typed import TypedClient
 
 
@@ -16,3 +20,20 @@ def typed(serve):
         return client
 
     return start
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    """Runs `toolwire` in the test's folder. Each run reads the app's source anew."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def run(name, app, *options):
+        with monkeypatch.context() as patch:
+            module = Path(app.partition(":")[0]).stem
+            patch.delitem(sys.modules, module, raising=False)
+            result = run_command(name, app, *options)
+            sys.modules.pop(module, None)
+        return result
+
+    return run

@@ -13,9 +13,8 @@ from tests.contract.apps import app_in, echo, model, record
 from tests.contract.version_1 import shop
 from tests.contract.version_2 import desk
 from tests.support import ROOT
-from tests.support.processes import toolwire
 from tests.support.typed import Refused, TypedClient, buf
-from toolwire import Agent, App, StartupError, tool
+from toolwire import Agent, App, Inject, StartupError, tool
 from toolwire.app import check_app, define_app
 from toolwire.contract.comparison import compare_with_lock, contract_for_serving
 from toolwire.testing import ScriptedModel
@@ -123,16 +122,15 @@ async def test_version_1_lock_still_opens(serve, tmp_path):
     assert declarations == (shop.app.contract.parent / "declarations.txt").read_text().splitlines()
 
 
-def test_commands_guard_a_contract_through_its_edits(tmp_path):
+def test_commands_guard_a_contract_through_its_edits(command, tmp_path):
     lock, proto = tmp_path / "src/sky.lock.json", tmp_path / "protos/sky/v1/tools.proto"
     lock.parent.mkdir()
 
-    def run(command, parameters, *flags):
+    def run(name, parameters, *flags):
         source = SOURCE.format(parameters=parameters, contract=lock.name)
         (lock.parent / "sky.py").write_text(source)
-        out = ["--out", "protos"] if command == "proto" else []
-        env = {"PYTHONDONTWRITEBYTECODE": "1"}
-        return toolwire(command, "src/sky.py", *out, *flags, cwd=tmp_path, env=env)
+        out = ["--out", "protos"] if name == "proto" else []
+        return command(name, "src/sky.py", *out, *flags)
 
     missing = run("check", "city: str")
     assert missing.returncode == 1
@@ -158,9 +156,9 @@ def test_commands_guard_a_contract_through_its_edits(tmp_path):
     ("contract", "out", "complaint"),
     [(None, "protos", 'contract="toolwire.lock.json"'), ("lock.json", "sky.py", "Cannot write")],
 )
-def test_proto_says_why_it_cannot_write(contract, out, complaint, tmp_path):
+def test_proto_says_why_it_cannot_write(contract, out, complaint, command, tmp_path):
     (tmp_path / "sky.py").write_text(SOURCE.format(parameters="", contract=contract))
-    result = toolwire("proto", "sky.py", "--out", out, cwd=tmp_path)
+    result = command("proto", "sky.py", "--out", out)
     assert result.returncode == 1
     assert complaint in result.stderr
     assert "Traceback" not in result.stderr
@@ -174,34 +172,63 @@ async def test_version_2_lock_still_opens(app, serve):
     assert compare_with_lock(check_app(app)).problems() == []
 
 
-def test_released_lock_passes_with_a_hint_and_upgrades_with_no_renumbering(tmp_path):
+def test_version_1_lock_lacks_agents_and_guards_and_upgrades_with_no_renumbering(command, tmp_path):
     shutil.copytree(ROOT / "tests/released/v0_1", tmp_path, dirs_exist_ok=True)
     lock, proto = tmp_path / "toolwire.lock.json", tmp_path / "protos/depot/v1/tools.proto"
     before, text = json.loads(lock.read_text()), proto.read_text()
 
-    def run(command, *flags):
-        return toolwire(command, "app.py", *flags, cwd=tmp_path)
+    checked = command("check", "app.py", "--json")
+    assert checked.returncode == 1
+    assert json.loads(checked.stdout)["problems"][:-1] == [
+        "Breaking change: ask_clerk now needs the scope 'desk'.",
+        "Breaking change: audit now needs the scope 'stock:read'.",
+        "Breaking change: close_depot now always needs approval.",
+        "Breaking change: refund now sometimes needs approval.",
+    ]
 
-    checked = run("check")
-    assert checked.returncode == 0
-    assert "Hint: The lock has version 1" in checked.stderr
-    assert "plain bytes" in checked.stderr
-    assert "toolwire.File" in checked.stderr
-
-    stale = run("proto", "--out", "protos", "--check")
+    record = "proto", "app.py", "--out", "protos"
+    stale = command(*record, "--allow-breaking", "--check")
     assert stale.returncode == 1
     assert "agents.proto is stale" in stale.stderr
     assert (json.loads(lock.read_text()), proto.read_text()) == (before, text)
 
-    assert run("proto", "--out", "protos").returncode == 0
+    assert command(*record, "--allow-breaking").returncode == 0
     after = json.loads(lock.read_text())
-    assert (after["version"], bool(after["agents"])) == (2, True)
+    assert (after["version"], list(after["agents"])) == (2, ["clerk", "triage"])
     for key, method in before["tools"].items():
         assert method.items() <= after["tools"][key].items()
-    assert "version 1" not in run("check").stderr
+    checked = command("check", "app.py")
+    assert checked.returncode == 0
+    assert "plain bytes" in checked.stderr
+    assert "toolwire.File" in checked.stderr
 
     proto.write_bytes(proto.read_bytes().replace(b"\n", b"\r\n"))
-    assert run("proto", "--out", "protos", "--check").returncode == 0
+    assert command(*record, "--check").returncode == 0
+
+
+async def test_version_1_lock_does_not_let_a_contexts_fields_swap_numbers(typed, tmp_path):
+    def app(**fields):
+        context = model("Ticket", **fields)
+
+        def instructions(ticket: Inject[context]) -> str:
+            return f"{ticket.payer} pays {ticket.payee}"
+
+        script = ScriptedModel([lambda request: request.instructions])
+        return app_in(tmp_path, agents=[Agent("clerk", instructions, script, context=context)])
+
+    first, swapped = app(payer=str, payee=str), app(payee=str, payer=str)
+    first.contract.write_text('{"version": 1, "package": "test.v1", "tools": {}}')
+
+    [problem] = compare_with_lock(check_app(first)).problems()
+    assert "lacks changes to the agent clerk" in problem
+    with pytest.raises(StartupError, match="lacks changes to the agent clerk"):
+        await typed(first)
+
+    record(first)
+    old = (await typed(first)).agents
+    old.address = (await typed(swapped)).address
+    events = await old.stream("RunClerk", input="Go.", context={"payer": "Ada", "payee": "Bo"})
+    assert events[-1].run_completed.text == "Ada pays Bo"
 
 
 def test_agents_file_goes_with_the_last_agent(tmp_path):

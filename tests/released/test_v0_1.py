@@ -1,7 +1,8 @@
-"""An app and a lock from release 0.1.0 still serve the stubs that its .proto gives."""
+"""An app whose version 1 lock is brought up to date still serves the stubs of its old .proto."""
 
 import importlib
 import json
+import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -37,6 +38,17 @@ class Depot:
 
     def response(self, method, fields):
         return getattr(self._messages, f"{method}Response")(**fields)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def upgraded(tmp_path_factory):
+    """Gives the app a copy of its lock, to which `toolwire proto` has added agents and guards."""
+    folder = shutil.copytree(FOLDER, tmp_path_factory.mktemp("depot"), dirs_exist_ok=True)
+    result = toolwire("proto", "app.py", "--out", "protos", "--allow-breaking", cwd=folder)
+    assert result.returncode == 0, result.stderr
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(app, "contract", folder / "toolwire.lock.json")
+        yield folder
 
 
 @pytest.fixture
@@ -212,10 +224,10 @@ async def test_agent_gives_its_typed_output(serve):
     assert output == {"urgency": "high", "evidence": '{"left":9}'}
 
 
-def test_check_passes_and_leaves_the_lock_alone():
-    lock = FOLDER / "toolwire.lock.json"
+def test_check_passes_and_leaves_the_lock_alone(upgraded):
+    lock = upgraded / "toolwire.lock.json"
     before = lock.read_bytes()
-    result = toolwire("check", FOLDER / "app.py")
+    result = toolwire("check", upgraded / "app.py")
     assert result.returncode == 0, result.stderr
     assert "depot is sound" in result.stdout
     assert lock.read_bytes() == before

@@ -157,11 +157,13 @@ def test_missing_or_stale_lock_is_refused_as_check_does(folder):
     assert "shop has no lock" in refusal(folder)
 
 
-def test_released_lock_gives_its_tools_and_a_hint_about_agents(tmp_path):
+def test_version_1_lock_gives_an_sdk_once_it_has_the_apps_agents_and_guards(tmp_path):
     shutil.copytree(ROOT / "tests/released/v0_1", tmp_path, dirs_exist_ok=True)
-    result = sdk(tmp_path, app="app.py")
-    assert "Hint: The lock has version 1" in result.stderr
-    assert [path.name for path in tmp_path.glob("sdk/*/v1/*_grpc.py")] == ["tools_pb2_grpc.py"]
+    assert "is stale" in refusal(tmp_path, app="app.py")
+    toolwire("proto", "app.py", "--out", "protos", "--allow-breaking", cwd=tmp_path)
+    assert sdk(tmp_path, app="app.py").returncode == 0
+    stubs = sorted(path.name for path in tmp_path.glob("sdk/*/v1/*_grpc.py"))
+    assert stubs == ["agents_pb2_grpc.py", "tools_pb2_grpc.py"]
     with serving(f"{tmp_path}/app.py") as server:
         assert run_example(tmp_path / "sdk", server.address).strip()
 

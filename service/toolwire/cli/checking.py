@@ -22,11 +22,8 @@ def check(app: AppArgument, as_json: JsonFlag = False) -> None:
     try:
         loaded = load_app(app)
         checked = check_app(loaded, locked_tools(loaded.contract))
-        comparison, command = (
-            compare_with_lock(checked),
-            f"toolwire proto {shlex.quote(app)} --out DIR",
-        )
-        if problems := comparison.problems(command):
+        comparison = compare_with_lock(checked)
+        if problems := comparison.problems(f"toolwire proto {shlex.quote(app)} --out DIR"):
             raise StartupError(*problems)
     except StartupError as error:
         if not as_json:
@@ -37,7 +34,7 @@ def check(app: AppArgument, as_json: JsonFlag = False) -> None:
         f"{checked.name} is sound. Tools: {len(checked.tools)}. Agents: {len(checked.agents)}."
     )
     print(json.dumps({"problems": []}) if as_json else summary)
-    for hint in comparison.hints(command):
+    for hint in comparison.hints():
         print(f"Hint: {hint}", file=sys.stderr)
 
 

@@ -42,11 +42,7 @@ def sdk(
     comparison = compare_with_lock(checked)
     if problems := comparison.problems(command):
         raise StartupError(*problems)
-    contract = comparison.contract
-    if comparison.locked:
-        # A lock of version 1 has no agents, so nothing keeps their fields' numbers.
-        contract = contract.only(contract.tools, comparison.locked.agents)
-    changed = replace_files(out, sdk_files(contract, language, name, version))
+    changed = replace_files(out, sdk_files(comparison.contract, language, name, version))
     print(f"Wrote {out}" if changed else f"{out} is up to date")
-    for hint in comparison.hints(command):
+    for hint in comparison.hints():
         print(f"Hint: {hint}", file=sys.stderr)

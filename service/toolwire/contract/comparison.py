@@ -27,7 +27,7 @@ class LockComparison:
     contract: Contract
 
     def breaking_changes(self) -> list[str]:
-        return list(breaking_changes(*self._compared())) if self.locked else []
+        return list(breaking_changes(self.locked, self.contract)) if self.locked else []
 
     def problems(self, command: str = _COMMAND) -> list[str]:
         """Why the lock does not describe the app. Each problem says what to run."""
@@ -41,20 +41,15 @@ class LockComparison:
                 f"The contract's lock {self.path} is stale. Undo what breaks callers, or accept it "
                 f"with `{command} --allow-breaking`.",
             ]
-        if changed := changed_entries(*self._compared()):
+        if changed := changed_entries(self.locked, self.contract):
             return [
                 f"The contract's lock {self.path} is stale: it lacks changes to {listing(changed)}."
                 f" None breaks a caller. Run `{command}` and commit the lock."
             ]
         return []
 
-    def hints(self, command: str = _COMMAND) -> Iterator[str]:
+    def hints(self) -> Iterator[str]:
         """What is sound, but could be better."""
-        if self.locked and self.locked.version < self.contract.version:
-            yield (
-                f"The lock has version 1, which leaves out agents, scopes and approval. Run "
-                f"`{command}` to add them. No number changes."
-            )
         for key, entry in self.contract.entries():
             bodies = () if entry.removed else entry.bodies().values()
             roots = map(self.contract.used, bodies)
@@ -75,12 +70,6 @@ class LockComparison:
             if agents not in files and HEADER.encode() in agents.read_bytes():
                 files[agents] = None
         return files
-
-    def _compared(self) -> tuple[Contract, Contract]:
-        assert self.locked
-        if self.locked.version == 1:
-            return self.locked, _without_guards(self.contract.only(self.contract.tools, ()))
-        return self.locked, self.contract
 
 
 def _plain_bytes(root: Root) -> list[str]:
@@ -113,9 +102,8 @@ def contract_for_serving(app: AppDefinition, *, warn_only: bool = False) -> Cont
     def served(whole: Contract) -> Contract:
         return _without_guards(whole.only(app.tools, app.agents))
 
-    if problems := LockComparison(
-        app.contract, locked and served(locked), served(contract)
-    ).problems():
+    comparison = LockComparison(app.contract, locked and served(locked), served(contract))
+    if problems := comparison.problems():
         if not warn_only:
             raise StartupError(*problems)
         logger.warning("%s", StartupError(*problems))

@@ -53,7 +53,7 @@ def read_lock(path: Path) -> Contract | None:
     except json_text.BadJson as error:
         raise damaged(f"is not valid JSON: {error}") from None
     data = json.loads(text)
-    version = data.get("version") if isinstance(data, dict) else None
+    version = data.pop("version", None) if isinstance(data, dict) else None
     if type(version) is not int or version < 1:
         raise damaged("has no version")
     if version > VERSION:
@@ -61,6 +61,7 @@ def read_lock(path: Path) -> Contract | None:
             f"The contract's lock {path} has version {version}, and this Toolwire reads up to "
             f"version {VERSION}. Upgrade Toolwire."
         )
+    # Version 2 only adds keys, so version 1 reads as a lock with no agents and no guards.
     try:
         contract = Contract.model_validate(data)
     except ValidationError as error:

@@ -202,8 +202,6 @@ class Agent(_Entry):
 
 
 class Contract(_Part):
-    # That of the lock that it was read from. Version 1 has no agents, scopes or approval.
-    version: int = 2
     package: Annotated[str, pydantic.Field(pattern=r"^[a-z][a-z0-9_]*\.v1$")]
     # Both are by `name_key`.
     tools: dict[str, Method]
