@@ -393,7 +393,7 @@ type RunEvent_RunFailed struct {
 }
 
 type RunEvent_ToolCallWaiting struct {
-	// A call of a durable run waits for ResolveToolCall.
+	// A call of a stored run waits for ResolveToolCall.
 	ToolCallWaiting *ToolCallWaiting `protobuf:"bytes,19,opt,name=tool_call_waiting,json=toolCallWaiting,proto3,oneof"`
 }
 
@@ -862,7 +862,7 @@ func (x *ToolCallProgress) GetFraction() float64 {
 	return 0
 }
 
-// A call of a durable run waits for ResolveToolCall.
+// A call of a stored run waits for ResolveToolCall.
 type ToolCallWaiting struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The call that waits.

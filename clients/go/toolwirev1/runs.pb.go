@@ -316,7 +316,7 @@ func (x *ClientTool) GetInputSchemaJson() string {
 	return ""
 }
 
-// Starts a durable run.
+// Starts a stored run.
 type StartRunRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Matched ignoring case and outer spaces.

@@ -2,6 +2,9 @@
 
 They are copies, since a program that imported toolwire.v1 both here and through a Toolwire client
 would register its types twice. An event's fields keep their numbers, so its bytes convert it.
+
+Users commit this file, and `toolwire proto --check` compares all of its text. To reword a comment
+here, or on a message that it copies, fails that check for every app that has an agent.
 """
 
 from functools import cache
@@ -43,12 +46,12 @@ _ONEOF_COMMENTS = {
     "arguments_json": "The request that would make the same call, with its defaults filled in.",
     "output_json": "What the tool returned.",
 }
-_SERVICE_COMMENT = """Three methods for each agent. A durable run is approved, cancelled and listed
+_SERVICE_COMMENT = """Three methods for each agent. A stored run is approved, cancelled and listed
 through toolwire.v1.RunService, as any Toolwire client does."""
 _METHOD_COMMENTS = {
     "Run": "Runs the {} agent for as long as this call lasts, and stores nothing.",
     "Start": "Stores a run of the {} agent. With a request_id it is safe to retry.",
-    "Watch": "Replays a durable run of the {} agent after a sequence number, then follows it.",
+    "Watch": "Replays a stored run of the {} agent after a sequence number, then follows it.",
 }
 
 
