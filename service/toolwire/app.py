@@ -55,6 +55,7 @@ class App:
     `authenticator` takes each request's metadata and `Peer`, and returns its `Principal` or None.
     `middleware` runs around every tool call, with the first outermost.
     With `shared_types`, each class is one message of the typed service, wherever it is used.
+    Left unset, it follows the lock, and is on where there is none.
     """
 
     def __init__(
@@ -66,7 +67,7 @@ class App:
         contract: str | Path | None = None,
         authenticator: Authenticator | None = None,
         middleware: Iterable[Callable[..., Awaitable[Any]]] = (),
-        shared_types: bool = False,
+        shared_types: bool | None = None,
     ) -> None:
         self.name = name
         self.tools: list[Callable[..., Any] | McpTools] = as_list(tools)

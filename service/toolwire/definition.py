@@ -20,7 +20,8 @@ class AppDefinition:
     agents: Mapping[str, AgentDefinition]
     graph: Graph
     contract: Path | None
-    shared_types: bool
+    # None leaves it to the lock.
+    shared_types: bool | None
     authenticator: Authenticator | None
     readiness_checks: list[Factory]
     # Every agent by its declaration, those that are reached only as tools included.

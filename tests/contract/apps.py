@@ -24,8 +24,9 @@ def echo(input_type, output_type=None, *, name="echo", seen=None):
     return run
 
 
-def app_in(folder, *tools, **options):
-    return App("test", tools=tools, contract=folder / "toolwire.lock.json", **options)
+def app_in(folder, *tools, shared_types=False, **options):
+    lock = folder / "toolwire.lock.json"
+    return App("test", tools=tools, contract=lock, shared_types=shared_types, **options)
 
 
 def record(app):

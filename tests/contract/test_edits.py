@@ -1,6 +1,7 @@
 """What an edit to the models does to a caller that was built before it."""
 
 import enum
+import re
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any, Literal, NotRequired
@@ -102,6 +103,55 @@ def test_new_field_shares_the_locked_type_of_its_class(locked):
     text = record(locked(model(work=(place | None, None), home=place)))
     assert "Address home = 1;\n  Address work = 2;" in text
     assert "Place" not in text
+
+
+def types_of(text, *fields):
+    """Each field's type, where the text first declares it."""
+    return [re.search(rf"(\w+) {field} = ", text)[1] for field in fields]
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_fields_that_become_one_class_keep_their_types_and_a_new_one_takes_the_first(
+    shared, tmp_path
+):
+    def recorded(**fields):
+        return record(app_in(tmp_path, echo(model(**fields)), shared_types=shared))
+
+    recorded(work=model("Office", city=str, road=str), home=model("House", road=str, city=str))
+    place = model("Place", city=str, road=str)
+
+    text = recorded(away=place, home=place, work=place)
+
+    # The first by number, whatever the order of the names or of the declarations.
+    assert types_of(text, "work", "home", "away") == ["Office", "House", "Office"]
+    assert re.search(r"message House \{[^}]* road = 1;", text)
+    assert re.search(r"message Office \{[^}]* road = 2;", text)
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_fields_that_part_ways_keep_their_numbers_and_the_first_keeps_the_name(shared, tmp_path):
+    def recorded(**fields):
+        return record(app_in(tmp_path, echo(model(**fields)), shared_types=shared))
+
+    place = model("Place", city=str, road=str)
+    recorded(work=place, home=place)
+
+    text = recorded(
+        home=model("House", road=str, city=str), work=model("Office", road=str, city=str)
+    )
+
+    assert types_of(text, "work", "home") == ["Place", "House"]
+    assert re.search(r"message House \{[^}]* city = 1;[^}]* road = 2;", text)
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_new_field_cannot_take_a_name_from_a_deeper_locked_one(shared, tmp_path):
+    def recorded(**fields):
+        return record(app_in(tmp_path, echo(model(**fields)), shared_types=shared))
+
+    recorded(box=model("Box", old=model("Item", a=int)))
+    text = recorded(new=model("Item", b=str), box=model("Box", old=model("Part", a=int)))
+    assert types_of(text, "old", "new") == ["Item", "TestItem" if shared else "Item2"]
 
 
 def test_tool_that_comes_back_has_its_old_numbers(locked, tmp_path):

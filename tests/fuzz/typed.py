@@ -25,11 +25,11 @@ CONTRACT = compare_with_lock(APP).contract
 SERVICE = typed_services(CONTRACT)[0]
 METHODS = [
     (
-        message_factory.GetMessageClass(SERVICE.methods_by_name[form.name].input_type),
-        request_decoder(form.request),
+        message_factory.GetMessageClass(SERVICE.methods_by_name[method.name].input_type),
+        request_decoder(CONTRACT.root(method.request)),
         APP.tools[name].input,
     )
-    for name, form in CONTRACT.methods.items()
+    for name, method in CONTRACT.methods.items()
 ]
 
 

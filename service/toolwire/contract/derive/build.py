@@ -26,13 +26,14 @@ def build(app: AppDefinition, locked: Contract | None, *, keep_absent: bool) -> 
             f"An app named {app.name!r} would serve toolwire.v1.ToolService, which is the generic "
             "API. Rename the app."
         )
+    is_shared = _shares_types(app, locked)
     locked = locked or Contract(package=package, tools={})
-    layout_changed = (locked.shared is not None) != app.shared_types
-    tool_names, agent_names = _method_names(app, locked)
+    layout_changed = (locked.shared is not None) != is_shared
+    tool_names, agent_names = _method_names(app, locked, is_shared)
     wanted = dict(_body_specs(app, locked, tool_names, agent_names))
     contract = Contract(package=package, tools={}, renamed=locked.renamed)
     bodies: dict[str, Body] = {}
-    if app.shared_types:
+    if is_shared:
         taken = _names_in_package(locked, list(agent_names.values()))
         named, contract.shared = lay_out_shared(wanted, locked.shared or Types(), taken, app.name)
         bodies |= named
@@ -61,14 +62,22 @@ def build(app: AppDefinition, locked: Contract | None, *, keep_absent: bool) -> 
     return contract
 
 
-def _method_names(app: AppDefinition, locked: Contract) -> tuple[dict[str, str], dict[str, str]]:
+def _shares_types(app: AppDefinition, locked: Contract | None) -> bool:
+    if app.shared_types is not None:
+        return app.shared_types
+    return locked is None or locked.shared is not None
+
+
+def _method_names(
+    app: AppDefinition, locked: Contract, is_shared: bool
+) -> tuple[dict[str, str], dict[str, str]]:
     """Those of the tools and of the agents. Locked names win a clash, and then tools'."""
 
     def of_tool(name: str) -> list[str]:
         return [f"{name}Request", f"{name}Response"]
 
     def of_agent(name: str) -> list[str]:
-        return agents_file.own_names(name, with_bodies=not app.shared_types)
+        return agents_file.own_names(name, with_bodies=not is_shared)
 
     tools = {key: method.name for key, method in locked.tools.items()}
     agents = {key: agent.name for key, agent in locked.agents.items()}
