@@ -30,11 +30,15 @@ def app_in(folder, *tools, shared_types=False, **options):
 
 
 def record(app):
+    return write(compare_with_lock(check_app(app)))
+
+
+def write(comparison):
     """Writes the lock, and the .proto files under protos/ beside it. Returns their text."""
-    files = compare_with_lock(check_app(app)).files(app.contract.parent / "protos")
+    files = comparison.files(comparison.path.parent / "protos")
     for path, text in files.items():
         write_whole(path, text)
-    return "".join(text or "" for path, text in files.items() if path != app.contract)
+    return "".join(text or "" for path, text in files.items() if path != comparison.path)
 
 
 def breaking(app):

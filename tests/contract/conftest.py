@@ -5,19 +5,36 @@ import pytest
 
 from tests.support.commands import run_command
 from tests.support.typed import TypedClient
+from toolwire import App
 
 
 @pytest.fixture
 def typed(serve):
-    """Serves an app, or some tools. Returns a typed client, with `generic` and `agents` ones."""
+    """Serves an app. Returns a typed client, with `generic` and `agents` ones."""
 
-    async def start(*hosted, **settings):
-        generic = await serve(*hosted, **settings)
+    async def start(app, **settings):
+        generic = await serve(app, **settings)
         client = await TypedClient.reflect(generic.server.address)
         client.generic = generic
         if await generic.list_agents():
             client.agents = await TypedClient.reflect(client.address, service="AgentService")
         return client
+
+    return start
+
+
+@pytest.fixture(params=[False, True], ids=["nested", "shared"])
+def shared(request):
+    """Runs the test in each layout of the types."""
+    return request.param
+
+
+@pytest.fixture
+def typed_tools(typed, shared):
+    """Serves some tools, in each layout."""
+
+    def start(*tools, **settings):
+        return typed(App("test", tools=tools, shared_types=shared), **settings)
 
     return start
 
@@ -29,11 +46,9 @@ def command(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
 
     def run(name, app, *options):
-        with monkeypatch.context() as patch:
-            module = Path(app.partition(":")[0]).stem
-            patch.delitem(sys.modules, module, raising=False)
-            result = run_command(name, app, *options)
-            sys.modules.pop(module, None)
-        return result
+        try:
+            return run_command(name, app, *options)
+        finally:
+            sys.modules.pop(Path(app.partition(":")[0]).stem, None)
 
     return run

@@ -51,7 +51,6 @@ async def test_new_app_is_shared_unless_it_says_not(options, name, typed, tmp_pa
     assert input_of(await typed(App("test", tools=[ECHO], contract=lock)), "Echo") == name
 
 
-@pytest.mark.parametrize("shared", [False, True])
 def test_lock_of_an_empty_app_still_decides(shared, tmp_path):
     lock = tmp_path / "lock.json"
     record(App("test", contract=lock, shared_types=shared))

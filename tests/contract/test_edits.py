@@ -110,7 +110,6 @@ def types_of(text, *fields):
     return [re.search(rf"(\w+) {field} = ", text)[1] for field in fields]
 
 
-@pytest.mark.parametrize("shared", [False, True])
 def test_fields_that_become_one_class_keep_their_types_and_a_new_one_takes_the_first(
     shared, tmp_path
 ):
@@ -128,7 +127,6 @@ def test_fields_that_become_one_class_keep_their_types_and_a_new_one_takes_the_f
     assert re.search(r"message Office \{[^}]* road = 2;", text)
 
 
-@pytest.mark.parametrize("shared", [False, True])
 def test_fields_that_part_ways_keep_their_numbers_and_the_first_keeps_the_name(shared, tmp_path):
     def recorded(**fields):
         return record(app_in(tmp_path, echo(model(**fields)), shared_types=shared))
@@ -144,7 +142,6 @@ def test_fields_that_part_ways_keep_their_numbers_and_the_first_keeps_the_name(s
     assert re.search(r"message House \{[^}]* city = 1;[^}]* road = 2;", text)
 
 
-@pytest.mark.parametrize("shared", [False, True])
 def test_new_field_cannot_take_a_name_from_a_deeper_locked_one(shared, tmp_path):
     def recorded(**fields):
         return record(app_in(tmp_path, echo(model(**fields)), shared_types=shared))

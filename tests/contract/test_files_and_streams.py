@@ -14,19 +14,18 @@ from toolwire import App, File, Inject, tool
 Row = model("Row", id=int)
 
 
-@pytest.mark.parametrize("shared", [False, True])
-async def test_limit_counts_the_real_bytes_of_a_file(shared, typed):
+async def test_limit_counts_the_real_bytes_of_a_file(typed_tools):
     data = random.Random(1).randbytes(3_900_000)
     tools = [echo(model(files=list[File])), echo(File, name="whole")]
-    client = await typed(App("test", tools=tools, shared_types=shared))
+    client = await typed_tools(*tools)
     file = {"data": data, "media_type": "application/pdf", "name": "a.pdf"}
 
     assert (await client.call("Echo", files=[file])).files[0].data == data
     assert (await client.call("Whole", **file)).data == data
 
 
-async def test_empty_file_passes_and_one_with_no_type_does_not(typed):
-    client = await typed(echo(model(file=File, other=(File | None, None))))
+async def test_empty_file_passes_and_one_with_no_type_does_not(typed_tools):
+    client = await typed_tools(echo(model(file=File, other=(File | None, None))))
 
     reply = await client.call("Echo", file={"media_type": "text/plain"})
 
@@ -61,19 +60,18 @@ def test_own_class_named_file_does_not_hide_the_real_one(tmp_path):
         (File, [File(b"\xff", "a/b")], [{"data": b"\xff", "media_type": "a/b"}]),
     ],
 )
-@pytest.mark.parametrize("shared", [False, True])
-async def test_generator_streams_one_response_an_item(item_type, values, expected, shared, typed):
+async def test_generator_streams_one_response_an_item(item_type, values, expected, typed_tools):
     @tool
     def rows() -> Iterator[item_type]:
         """Lists them."""
         yield from values
 
-    client = await typed(App("test", tools=[rows], shared_types=shared))
+    client = await typed_tools(rows)
     response = type(client.response("Rows"))
     assert await client.stream("Rows") == [response(**fields) for fields in expected]
 
 
-async def test_item_that_does_not_fit_fails_the_call_and_rolls_it_back(typed):
+async def test_item_that_does_not_fit_fails_the_call_and_rolls_it_back(shared, typed):
     outcome = asyncio.get_running_loop().create_future()
 
     async def ledger() -> AsyncIterator[Row]:
@@ -89,7 +87,7 @@ async def test_item_that_does_not_fit_fails_the_call_and_rolls_it_back(typed):
         yield 1
         yield 2**70
 
-    app = App("test", tools=[numbers])
+    app = App("test", tools=[numbers], shared_types=shared)
     app.provide(ledger)
     replies = (await typed(app)).responses("Numbers")
 

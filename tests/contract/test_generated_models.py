@@ -2,14 +2,19 @@
 
 import json
 import random
+import shutil
+from dataclasses import replace
+from functools import cache, cached_property
 
 import pytest
 from google.protobuf import descriptor_pb2, json_format
 
-from tests.contract.apps import app_in, breaking, echo, record
+from tests.contract.apps import app_in, echo, write
 from tests.contract.generated import Model
 from tests.support.typed import Refused, buf
 from toolwire import Agent, App
+from toolwire.app import check_app
+from toolwire.contract.comparison import compare_with_lock
 from toolwire.testing import ScriptedModel, ToolCall
 
 SEEDS = range(3)
@@ -17,11 +22,58 @@ TOOLS = 20
 CALLS = 5
 
 
-def generate(seed, seen=None):
-    rng = random.Random(seed)
-    models = {f"tool{index}": Model(rng, depth=3) for index in range(TOOLS)}
-    tools = [echo(model.annotation, name=name, seen=seen) for name, model in models.items()]
-    return rng, models, tools
+def clerk(tools, *turns):
+    return Agent("clerk", "Help.", ScriptedModel(turns), tools, parallel_tool_calls=False)
+
+
+class Generated:
+    """One seed's tools. They and their contracts are slow to make, so the tests share them."""
+
+    def __init__(self, seed):
+        rng, self.seen = random.Random(seed), []
+        self.models = {f"tool{index}": Model(rng, depth=3) for index in range(TOOLS)}
+        self.tools = [echo(m.annotation, name=n, seen=self.seen) for n, m in self.models.items()]
+
+    @cached_property
+    def definition(self):
+        return check_app(App("test", agents=[clerk(self.tools)]))
+
+    def app_in(self, folder, shared):
+        return app_in(folder, agents=[clerk(self.tools)], shared_types=shared)
+
+    def compared(self, folder, shared):
+        """With the lock in the folder, if it has one."""
+        lock = folder / "toolwire.lock.json"
+        return compare_with_lock(replace(self.definition, contract=lock, shared_types=shared))
+
+
+generate = cache(Generated)
+
+
+@pytest.fixture(params=SEEDS)
+def seed(request):
+    generate(request.param).seen.clear()
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    """Call it for a folder with the files that come of recording these seeds' apps in turn."""
+
+    @cache
+    def record(shared, *seeds):
+        folder = tmp_path_factory.mktemp("recorded")
+        if earlier := seeds[:-1]:
+            shutil.copytree(record(shared, *earlier), folder, dirs_exist_ok=True)
+        write(generate(seeds[-1]).compared(folder, shared))
+        return folder
+
+    return record
+
+
+def other(seed):
+    """Recording its models first leaves reserved numbers and inherited names."""
+    return (seed + 1) % len(SEEDS)
 
 
 def compiled(folder):
@@ -36,34 +88,24 @@ def without_spans(file):
     return file, {path: text for path, text in comments.items() if text}
 
 
-def app_of(folder, tools, shared):
-    agent = Agent("clerk", "Help.", ScriptedModel([]), tools)
-    return app_in(folder, *tools, agents=[agent], shared_types=shared)
-
-
-@pytest.mark.parametrize("seed", SEEDS)
 async def test_typed_and_generic_calls_give_the_same_result(seed, typed):
-    seen = []
-    rng, models, tools = generate(seed, seen)
-    client = await typed(*tools)
-    for name, model in models.items():
+    rng, made = random.Random(seed), generate(seed)
+    client = await typed(App("test", tools=made.tools, shared_types=False))
+    for name, model in made.models.items():
         for _ in range(CALLS):
             arguments, method = model.draw(rng), name.capitalize()
             output = await client.generic.invoke(name, json.dumps(arguments))
             response = await client.call(method, model.wire(arguments, is_input=True))
 
-            assert seen.pop() == seen.pop(), (name, arguments)
+            assert made.seen.pop() == made.seen.pop(), (name, arguments)
             expected = model.wire(output, is_input=False)
             assert response == json_format.ParseDict(expected, client.response(method)), name
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-async def test_shared_reply_is_a_request_for_the_same_value(seed, typed, tmp_path):
-    seen = []
-    rng, models, tools = generate(seed, seen)
-    record(app := app_of(tmp_path, tools, shared=True))
-    client = await typed(app)
-    for name, model in models.items():
+async def test_shared_reply_is_a_request_for_the_same_value(seed, typed, recorded):
+    rng, made = random.Random(seed), generate(seed)
+    client = await typed(made.app_in(recorded(True, seed), shared=True))
+    for name, model in made.models.items():
         for _ in range(CALLS):
             arguments, method = model.draw(rng), name.capitalize()
             await client.generic.invoke(name, json.dumps(arguments))
@@ -71,66 +113,60 @@ async def test_shared_reply_is_a_request_for_the_same_value(seed, typed, tmp_pat
 
             assert type(reply) is type(client.request(method))
             assert await client.call(method, reply) == reply
-            assert seen.pop() == seen.pop() == seen.pop(), (name, arguments)
+            assert made.seen.pop() == made.seen.pop() == made.seen.pop(), (name, arguments)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
 async def test_event_has_the_request_that_makes_the_same_call(seed, typed):
-    seen = []
-    rng, models, tools = generate(seed, seen)
-    calls = [ToolCall(name, json.dumps(model.draw(rng))) for name, model in models.items()]
-    script = ScriptedModel([calls, "Done."])
-    agent = Agent("clerk", "Help.", script, tools, parallel_tool_calls=False)
-    client = await typed(App("test", agents=[agent]))
+    rng, made = random.Random(seed), generate(seed)
+    calls = [ToolCall(name, json.dumps(model.draw(rng))) for name, model in made.models.items()]
+    client = await typed(
+        App("test", agents=[clerk(made.tools, calls, "Done.")], shared_types=False)
+    )
 
     events = await client.agents.stream("RunClerk", input="Go.")
 
     started = [event.tool_call_started for event in events if event.HasField("tool_call_started")]
-    for name, event, bound in zip(models, started, list(seen), strict=True):
+    for name, event, bound in zip(made.models, started, list(made.seen), strict=True):
         assert event.WhichOneof("arguments") == name
         await client.call(name.capitalize(), getattr(event, name).SerializeToString())
-        assert seen.pop() == bound, name
+        assert made.seen.pop() == bound, name
 
 
-@pytest.mark.parametrize("shared", [False, True])
-@pytest.mark.parametrize("seed", SEEDS)
-async def test_served_descriptors_equal_the_compiled_proto(seed, shared, typed, tmp_path):
-    # Recording other models first leaves reserved numbers and inherited names.
-    record(app_of(tmp_path, generate(seed + 100)[2], shared))
-    app = app_of(tmp_path, generate(seed)[2], shared)
-    assert "reserved" in record(app)
+async def test_served_descriptors_equal_the_compiled_proto(seed, shared, typed, recorded):
+    folder = recorded(shared, other(seed), seed)
+    protos = folder / "protos"
+    assert "reserved" in (protos / "test/v1/tools.proto").read_text()
 
-    client = await typed(app)
+    client = await typed(generate(seed).app_in(folder, shared))
 
-    files = compiled(tmp_path / "protos")
+    files = compiled(protos)
     for served in (client.file, client.agents.file):
         assert without_spans(served) == without_spans(files[served.name])
-    buf("lint", tmp_path / "protos", *(["--config", '{"version": "v2"}'] if shared else []))
-    buf("format", "--diff", "--exit-code", tmp_path / "protos")
+    buf("lint", protos, *(["--config", '{"version": "v2"}'] if shared else []))
+    buf("format", "--diff", "--exit-code", protos)
 
 
-@pytest.mark.parametrize("shared", [False, True])
-@pytest.mark.parametrize("seed", SEEDS)
-def test_recording_an_unchanged_app_changes_nothing(seed, shared, tmp_path):
-    app = app_of(tmp_path, generate(seed)[2], shared)
-    first = record(app), app.contract.read_text()
+def test_recording_an_unchanged_app_changes_nothing(seed, recorded):
+    again = Generated(seed)  # The same classes, but other objects, as in another process.
+    again.tools.reverse()
+    for shared in (False, True):
+        folder = recorded(shared, seed)
 
-    again = app_of(tmp_path, generate(seed)[2][::-1], shared)
+        comparison = again.compared(folder, shared)
 
-    assert breaking(again) == []
-    assert (record(again), app.contract.read_text()) == first
+        assert comparison.breaking_changes() == []
+        files = comparison.files(folder / "protos")
+        assert files == {path: path.read_text() for path in folder.rglob("*.*")}
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-async def test_caller_from_before_shared_types_is_never_misread(seed, typed, tmp_path):
-    seen = []
-    rng, models, tools = generate(seed, seen)
-    record(app_in(tmp_path, *generate(seed + 100)[2]))
-    record(before := app_in(tmp_path, *tools))
-    old = await typed(before)
-    record(after := app_in(tmp_path, *tools, shared_types=True))
-    addresses, refusals = (old.address, (await typed(after)).address), 0
-    for name, model in models.items():
+async def test_caller_from_before_shared_types_is_never_misread(seed, typed, recorded, tmp_path):
+    rng, made = random.Random(seed), generate(seed)
+    before = recorded(False, other(seed), seed)
+    old = await typed(made.app_in(before, shared=False))
+    after = shutil.copytree(before, tmp_path / "after")
+    write(made.compared(after, shared=True))
+    addresses, refusals = (old.address, (await typed(made.app_in(after, shared=True))).address), 0
+    for name, model in made.models.items():
         try:
             request = model.wire(model.draw(rng), is_input=True)
             json_format.ParseDict(request, old.request(name.capitalize()))
@@ -145,5 +181,5 @@ async def test_caller_from_before_shared_types_is_never_misread(seed, typed, tmp
             assert "Unknown" in str(error)  # noqa: PT017
             refusals += 1
         else:
-            assert seen.pop() == seen.pop()
+            assert made.seen.pop() == made.seen.pop()
     assert 0 < refusals < TOOLS - 2

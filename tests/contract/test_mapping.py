@@ -107,10 +107,10 @@ def test_type_is_declared_as_published(annotation, declared, tmp_path):
     assert ("// JSON text" in request) == declared.endswith("_json")
 
 
-async def test_values_arrive_as_python_types_and_come_back(typed):
+async def test_values_arrive_as_python_types_and_come_back(typed_tools):
     fields = {"at": datetime, "day": date, "span": timedelta, "id": UUID, "price": Decimal}
     seen = []
-    client = await typed(echo(model(**fields, unit=Unit, big=int), seen=seen))
+    client = await typed_tools(echo(model(**fields, unit=Unit, big=int), seen=seen))
     sent = {
         "at": datetime(2026, 3, 1, 12, 0, 0, 5, tzinfo=UTC),
         "day": "2026-03-01",
@@ -137,18 +137,18 @@ async def test_values_arrive_as_python_types_and_come_back(typed):
     [datetime(2026, 3, 1, 14, tzinfo=timezone(timedelta(hours=2))), datetime(2026, 3, 1, 12)],
     ids=["with an offset", "naive"],
 )
-async def test_datetime_goes_out_in_utc(value, typed):
-    client = await typed(returning(datetime, value))
+async def test_datetime_goes_out_in_utc(value, typed_tools):
+    client = await typed_tools(returning(datetime, value))
     assert (await client.call("Give")).result.ToJsonString() == "2026-03-01T12:00:00Z"
 
 
 @pytest.mark.parametrize("spelling", ["base64", "hex"])
-async def test_binary_data_survives(spelling, typed):
+async def test_binary_data_survives(spelling, typed_tools):
     config = ConfigDict(val_json_bytes=spelling, ser_json_bytes=spelling)
     # The inner model keeps the default, so its bytes are text.
     blob = create_model("Blob", __config__=config, data=bytes, inner=model(text=bytes))
     seen = []
-    client = await typed(echo(blob, seen=seen))
+    client = await typed_tools(echo(blob, seen=seen))
 
     response = await client.call("Echo", data=b"\x00\xff\xfe", inner={"text": b"abcd"})
 
@@ -156,16 +156,16 @@ async def test_binary_data_survives(spelling, typed):
     assert (response.data, response.inner.text) == (b"\x00\xff\xfe", b"abcd")
 
 
-async def test_recursive_model(typed):
-    client = await typed(echo(Node))
+async def test_recursive_model(typed_tools):
+    client = await typed_tools(echo(Node))
     tree = {"name": "a", "children": [{"name": "b", "children": [{"name": "c"}]}]}
     assert (await client.call("Echo", tree)).children[0].children[0].name == "c"
 
 
-async def test_tagged_union_is_a_oneof(typed):
+async def test_tagged_union_is_a_oneof(typed_tools):
     seen = []
     pet = Annotated[Cat | Dog, Field(discriminator="kind")]
-    client = await typed(echo(model(pets=list[pet]), seen=seen))
+    client = await typed_tools(echo(model(pets=list[pet]), seen=seen))
 
     response = await client.call("Echo", pets=[{"cat": {}}, {"puppy": {"tricks": ["sit"]}}])
 
@@ -175,17 +175,17 @@ async def test_tagged_union_is_a_oneof(typed):
         await client.call("Echo", pets=[{}])
 
 
-async def test_function_parameters_keep_their_names(typed):
+async def test_function_parameters_keep_their_names(typed_tools):
     @tool
     async def repeat(json: str, copy: int = 2) -> list[str]:
         """Repeats a text."""
         return [json] * copy
 
-    client = await typed(repeat)
+    client = await typed_tools(repeat)
     assert (await client.call("Repeat", json="a")).result == ["a", "a"]
 
 
-async def test_aliases_computed_fields_dataclasses_and_typed_dicts(typed):
+async def test_aliases_computed_fields_dataclasses_and_typed_dicts(typed_tools):
     class Options(TypedDict):
         depth: NotRequired[int]
 
@@ -203,7 +203,7 @@ async def test_aliases_computed_fields_dataclasses_and_typed_dicts(typed):
         def hours(self) -> int:
             return self.day_count * 24
 
-    client = await typed(echo(Trip))
+    client = await typed_tools(echo(Trip))
     response = await client.call("Echo", day_count=2, place={"options": {}, "tags": ["x"]})
 
     assert (response.day_count, response.hours, response.ratio) == (2, 48, "50%")
@@ -220,23 +220,23 @@ async def test_aliases_computed_fields_dataclasses_and_typed_dicts(typed):
         (Cat | Dog, Cat(lives=3), lambda response: Cat(lives=response.result.cat.lives)),
     ],
 )
-async def test_output_that_is_no_model_is_the_result(annotation, value, read, typed):
-    client = await typed(returning(annotation, value))
+async def test_output_that_is_no_model_is_the_result(annotation, value, read, typed_tools):
+    client = await typed_tools(returning(annotation, value))
     assert read(await client.call("Give")) == value
 
 
-async def test_json_text_keeps_every_digit(typed):
+async def test_json_text_keeps_every_digit(typed_tools):
     seen = []
-    client = await typed(echo(model(pair=tuple[Decimal, int]), seen=seen))
+    client = await typed_tools(echo(model(pair=tuple[Decimal, int]), seen=seen))
     await client.call("Echo", pair_json=f" [0.12345678901234567890123, {2**70}] ")
     assert seen[0].pair == (Decimal("0.12345678901234567890123"), 2**70)
 
 
-async def test_extra_members_travel_as_json(typed):
+async def test_extra_members_travel_as_json(typed_tools):
     class Open(BaseModel, extra="allow"):
         name: str = ""
 
-    client = await typed(echo(Open))
+    client = await typed_tools(echo(Open))
 
     response = await client.call("Echo", name="a", extra_json='{"size": 3}')
 
@@ -260,25 +260,25 @@ def test_descriptions_become_comments_and_stay_comments(tmp_path):
     buf("lint", tmp_path / "protos")
 
 
-async def test_map_reaches_the_tool_sorted_by_key(typed):
+async def test_map_reaches_the_tool_sorted_by_key(typed_tools):
     seen = []
-    client = await typed(echo(model(x=dict[int, str]), seen=seen))
+    client = await typed_tools(echo(model(x=dict[int, str]), seen=seen))
     await client.call("Echo", x={str(key): "" for key in range(9, 0, -1)})
     assert list(seen[0].x) == list(range(1, 10))
 
 
-async def test_output_follows_its_schema(typed):
+async def test_output_follows_its_schema(typed_tools):
     class Timing(BaseModel, ser_json_timedelta="float"):
         took: timedelta
         hidden: SkipJsonSchema[int] = 1
 
-    client = await typed(returning(Timing, Timing(took=timedelta(seconds=1.5))))
+    client = await typed_tools(returning(Timing, Timing(took=timedelta(seconds=1.5))))
     response = await client.call("Give")
     assert [(f.name, value) for f, value in response.ListFields()] == [("took", 1.5)]
 
 
-async def test_output_that_contradicts_its_schema_fails_the_call(typed):
+async def test_output_that_contradicts_its_schema_fails_the_call(typed_tools):
     lying = Annotated[str, WithJsonSchema({"type": "array", "items": {"type": "string"}})]
-    client = await typed(returning(lying, "abc"))
+    client = await typed_tools(returning(lying, "abc"))
     with pytest.raises(Refused, match=r"ToolExecutionFailed.* at result: .* its schema gives"):
         await client.call("Give")

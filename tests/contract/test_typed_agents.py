@@ -68,10 +68,10 @@ def of_kind(events, kind):
     return [getattr(event, kind) for event in events if event.HasField(kind)]
 
 
-@pytest.fixture(params=[False, True], ids=["nested", "shared"])
-def host(request, typed, tmp_path):
+@pytest.fixture
+def host(shared, typed, tmp_path):
     async def start(*agents, **settings):
-        record(app := app_in(tmp_path, agents=agents, shared_types=request.param))
+        record(app := app_in(tmp_path, agents=agents, shared_types=shared))
         return await typed(app, **settings)
 
     return start
@@ -147,32 +147,33 @@ async def test_bad_context_is_refused_before_the_run(context, field, host):
     assert agent.model.requests == []
 
 
-@pytest.mark.parametrize(
-    ("arguments", "shown"),
-    [
-        ('{"amount": 12.50, "count": 2}', ("12.50", 2, False)),
-        ('{"Amount": 7, "count": "3", "notify": "yes"}', ("7", 3, True)),
-        ('{"count": 2.0}', ("100", 2, False)),
-        ("", ("100", 1, False)),
-    ],
-)
-async def test_approver_reads_what_will_run(arguments, shown, host, tmp_path):
-    agent = support(ToolCall("refund", arguments), ANSWER)
+SHOWN = {
+    '{"amount": 12.50, "count": 2}': ("12.50", 2, False),
+    '{"Amount": 7, "count": "3", "notify": "yes"}': ("7", 3, True),
+    '{"count": 2.0}': ("100", 2, False),
+    "": ("100", 1, False),
+}
+
+
+async def test_approver_reads_what_will_run(host, tmp_path):
+    agent = support(*(turn for text in SHOWN for turn in (ToolCall("refund", text), ANSWER)))
     client = await host(agent, database=f"sqlite:///{tmp_path}/runs.db")
     context = {"order_id": 7, "locale": "nb"}
-    run_id = (await client.agents.call("StartSupport", input="Hi", context=context)).run_id
+    for shown in SHOWN.values():
+        run_id = (await client.agents.call("StartSupport", input="Hi", context=context)).run_id
 
-    events = []
-    async for event in client.agents.responses("WatchSupport", run_id=run_id):
-        events.append(event)
-        if event.HasField("tool_call_waiting"):
-            await client.generic.approve_call(run_id, event.tool_call_waiting.call_id)
+        events = []
+        async for event in client.agents.responses("WatchSupport", run_id=run_id):
+            events.append(event)
+            if event.HasField("tool_call_waiting"):
+                await client.generic.approve_call(run_id, event.tool_call_waiting.call_id)
 
-    [waiting], [done] = (of_kind(events, f"tool_call_{kind}") for kind in ("waiting", "completed"))
-    assert (waiting.refund.amount, waiting.refund.count, waiting.refund.notify) == shown
-    assert done.refund.result == f"{shown[0]} for 7 in nb"
-    rest = await client.agents.stream("WatchSupport", run_id=run_id, after_sequence=2)
-    assert rest == events[2:]
+        [waiting] = of_kind(events, "tool_call_waiting")
+        [done] = of_kind(events, "tool_call_completed")
+        assert (waiting.refund.amount, waiting.refund.count, waiting.refund.notify) == shown
+        assert done.refund.result == f"{shown[0]} for 7 in nb"
+        rest = await client.agents.stream("WatchSupport", run_id=run_id, after_sequence=2)
+        assert rest == events[2:]
 
 
 @pytest.mark.parametrize(
@@ -263,7 +264,6 @@ EDITS = {
 }
 
 
-@pytest.mark.parametrize("shared", [False, True])
 @pytest.mark.parametrize(("report", "edit"), EDITS.items(), ids=range(len(EDITS)))
 def test_breaking_edit_is_named(report, edit, shared, tmp_path):
     record(app_in(tmp_path, FREE, agents=[support(tools=[FREE])], shared_types=shared))
@@ -299,7 +299,6 @@ async def test_new_guard_is_breaking_but_never_stops_a_server(
     await serve(app(after))
 
 
-@pytest.mark.parametrize("shared", [False, True])
 async def test_agent_or_tool_that_is_left_out_keeps_its_methods(shared, typed, tmp_path):
     desk = support(name="desk")
     record(app_in(tmp_path, agents=[support(), desk], shared_types=shared))
@@ -317,7 +316,6 @@ async def test_new_agent_makes_the_lock_stale(serve, tmp_path):
         await serve(app_in(tmp_path, FREE, agents=[support(tools=[FREE])]))
 
 
-@pytest.mark.parametrize("shared", [False, True])
 def test_locked_names_win_a_clash(shared, tmp_path):
     def nothing() -> None:
         """Does nothing."""

@@ -36,24 +36,24 @@ class Defaults(BaseModel):
         ({"mode": "MODE_UNSPECIFIED"}, {}),
     ],
 )
-async def test_unset_takes_the_default_and_what_is_sent_stays(sent, bound, typed):
+async def test_unset_takes_the_default_and_what_is_sent_stays(sent, bound, typed_tools):
     seen = []
-    client = await typed(echo(Defaults, seen=seen))
+    client = await typed_tools(echo(Defaults, seen=seen))
     await client.call("Echo", **sent)
     assert seen == [Defaults(**bound)]
     assert seen[0].model_fields_set == set(bound)
 
 
-async def test_output_tells_null_from_zero_and_from_empty(typed):
-    client = await typed(echo(Defaults))
+async def test_output_tells_null_from_zero_and_from_empty(typed_tools):
+    client = await typed_tools(echo(Defaults))
     null = await client.call("Echo", limit_is_null=True)
     zero = await client.call("Echo", limit=0, ids={})
     assert [r.HasField(name) for r in (null, zero) for name in ("limit", "ids")] == [0, 0, 1, 1]
 
 
-async def test_unset_required_field_is_invalid_but_a_list_is_empty(typed):
+async def test_unset_required_field_is_invalid_but_a_list_is_empty(typed_tools):
     fields = {"a": int, "b": str | None, "c": model(d=bool), "items": list[int]}
-    client = await typed(echo(model(**fields)))
+    client = await typed_tools(echo(model(**fields)))
 
     with pytest.raises(Refused) as refused:
         await client.call("Echo", c={})
@@ -80,9 +80,9 @@ async def test_unset_required_field_is_invalid_but_a_list_is_empty(typed):
         (bytes, {"x": b"\xff"}, "val_json_bytes"),
     ],
 )
-async def test_bad_value_is_invalid_input(annotation, sent, complaint, typed):
+async def test_bad_value_is_invalid_input(annotation, sent, complaint, typed_tools):
     seen = []
-    client = await typed(echo(model(x=annotation), seen=seen))
+    client = await typed_tools(echo(model(x=annotation), seen=seen))
     with pytest.raises(Refused, match=f"ToolInputInvalid.*{complaint}"):
         await client.call("Echo", **sent)
     assert seen == []
@@ -98,10 +98,10 @@ async def test_bad_value_is_invalid_input(annotation, sent, complaint, typed):
         (lambda request: request.ids, "ids"),
     ],
 )
-async def test_unknown_field_is_invalid_at_any_depth(reach, path, typed):
+async def test_unknown_field_is_invalid_at_any_depth(reach, path, typed_tools):
     row = model("Row", at=(datetime | None, None))
     fields = {"rows": list[row], "by_name": dict[str, row], "ids": (list[int] | None, None)}
-    client = await typed(echo(model(**fields)))
+    client = await typed_tools(echo(model(**fields)))
     request = client.request("Echo")
     reach(request).MergeFromString(UNKNOWN_FIELD)
 
@@ -111,13 +111,13 @@ async def test_unknown_field_is_invalid_at_any_depth(reach, path, typed):
     assert refused.value.fields == [path]
 
 
-async def test_field_of_another_wire_type_is_invalid(typed):
-    client = await typed(echo(model(city=(str, ""))))
+async def test_field_of_another_wire_type_is_invalid(typed_tools):
+    client = await typed_tools(echo(model("EchoRequest", city=(str, ""))))
     with pytest.raises(Refused, match="city of EchoRequest came as another type"):
         await client.call("Echo", b"\x08\x01")
 
 
-async def test_integer_past_int64_fails_the_call_and_rolls_back(typed):
+async def test_integer_past_int64_fails_the_call_and_rolls_back(shared, typed):
     outcomes = []
 
     async def transaction() -> AsyncIterator[str]:
@@ -133,7 +133,7 @@ async def test_integer_past_int64_fails_the_call_and_rolls_back(typed):
         """Gives a power of two."""
         return [{"value": 2**exponent}]
 
-    app = App("test", tools=[power])
+    app = App("test", tools=[power], shared_types=shared)
     app.provide(transaction)
     client = await typed(app)
 
@@ -145,8 +145,8 @@ async def test_integer_past_int64_fails_the_call_and_rolls_back(typed):
     assert outcomes == ["committed", "rolled back"]
 
 
-async def test_response_that_outgrows_the_limit_only_as_protobuf_is_refused(typed):
-    client = await typed(echo(model(x=list[int])), max_output_bytes=1024)
+async def test_response_that_outgrows_the_limit_only_as_protobuf_is_refused(typed_tools):
+    client = await typed_tools(echo(model(x=list[int])), max_output_bytes=1024)
     assert len((await client.generic.invoke("echo", {"x": [-1] * 200}))["x"]) == 200
     with pytest.raises(Refused, match=r"typed response is 2,003 bytes"):
         await client.call("Echo", x=[-1] * 200)
@@ -156,7 +156,7 @@ class Link(BaseModel):
     next: "Link | None" = None
 
 
-async def test_response_too_deep_for_a_client_to_read_is_refused(typed):
+async def test_response_too_deep_for_a_client_to_read_is_refused(typed_tools):
     @tool
     async def chain(length: int) -> Link:
         """Makes a chain."""
@@ -165,13 +165,13 @@ async def test_response_too_deep_for_a_client_to_read_is_refused(typed):
             link = Link(next=link)
         return link
 
-    client = await typed(chain)
+    client = await typed_tools(chain)
     assert (await client.call("Chain", length=98)).HasField("next")
     with pytest.raises(Refused, match="nested more than 98"):
         await client.call("Chain", length=99)
 
 
-async def test_typed_call_goes_through_the_invoker(typed, spans):
+async def test_typed_call_goes_through_the_invoker(typed_tools, spans):
     @tool
     async def find_order(context: ToolContext, id: int = Field(gt=0)) -> str:
         """Finds an order."""
@@ -183,7 +183,7 @@ async def test_typed_call_goes_through_the_invoker(typed, spans):
     async def refund() -> None:
         """Needs a decision."""
 
-    client = await typed(find_order, refund)
+    client = await typed_tools(find_order, refund)
     trace_id = "0af7651916cd43dd8448eb211c80319c"
     metadata = [("idempotency-key", "k1"), ("traceparent", f"00-{trace_id}-b7ad6b7169203331-01")]
 
@@ -200,7 +200,7 @@ async def test_typed_call_goes_through_the_invoker(typed, spans):
         assert refused.value.reason == reason
 
 
-async def test_generic_api_names_each_typed_method(typed):
-    client = await typed(echo(Defaults, name="look-up"))
+async def test_generic_api_names_each_typed_method(typed_tools):
+    client = await typed_tools(echo(Defaults, name="look-up"))
     [described] = await client.generic.list_tools()
     assert described.typed_method == "/test.v1.ToolService/LookUp"
