@@ -225,6 +225,17 @@ async def test_output_that_is_no_model_is_the_result(annotation, value, read, ty
     assert read(await client.call("Give")) == value
 
 
+async def test_names_and_values_that_look_like_a_schema_are_not_read_as_one(typed_tools):
+    example = Field(examples=[{"$ref": "#/$defs/Elsewhere"}])
+    rule = model(mapping=int, propertyName=str, default=Cat, form=(dict, example))
+    client = await typed_tools(echo(rule))
+    sent = {"mapping": 1, "property_name": "a", "default": {"lives": 2}, "form_json": "{}"}
+
+    response = await client.call("Echo", **sent)
+
+    assert (response.mapping, response.property_name, response.default.lives) == (1, "a", 2)
+
+
 async def test_json_text_keeps_every_digit(typed_tools):
     seen = []
     client = await typed_tools(echo(model(pair=tuple[Decimal, int]), seen=seen))

@@ -15,6 +15,9 @@ from toolwire.contract.model import Side
 from toolwire.schema.codecs import Codec
 from toolwire.schema.shapes import Schema, definition_name
 
+# What these hold is a value, even where it looks like a schema.
+_DATA_KEYWORDS = ("default", "examples", "const", "enum")
+
 
 class _GeneratorWithIds(Generator):
     """Within one schema a class is known by its name. Across several, that is not enough."""
@@ -171,12 +174,17 @@ def _with_references(node: Any, rename: Callable[[str], str]) -> Any:
         return [_with_references(item, rename) for item in node]
     if not isinstance(node, dict):
         return node
-    # A discriminator's mapping repeats the references beside it.
-    result = {
-        key: _with_references(value, rename)
-        for key, value in node.items()
-        if key != "mapping" or "propertyName" not in node
-    }
+    result: Schema = {}
+    for keyword, value in node.items():
+        if keyword in _DATA_KEYWORDS:
+            result[keyword] = value
+        elif keyword == "properties":
+            result[keyword] = {key: _with_references(each, rename) for key, each in value.items()}
+        elif keyword == "discriminator" and isinstance(value, dict):
+            # Its mapping repeats the references beside it.
+            result[keyword] = {key: each for key, each in value.items() if key != "mapping"}
+        else:
+            result[keyword] = _with_references(value, rename)
     if str(node.get("$ref")).startswith("#/$defs/"):
         result["$ref"] = rename(str(definition_name(node)))
     return result
