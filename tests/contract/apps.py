@@ -5,7 +5,7 @@ from pydantic import create_model
 from toolwire import App, tool
 from toolwire.app import check_app
 from toolwire.contract.comparison import compare_with_lock
-from toolwire.contract.lock import write_whole
+from toolwire.contract.lock import lock_text, write_whole
 
 
 def model(name="Model", /, **fields):
@@ -31,6 +31,11 @@ def app_in(folder, *tools, shared_types=False, **options):
 
 def record(app):
     return write(compare_with_lock(check_app(app)))
+
+
+def record_lock(app):
+    """Writes only the lock, which is quicker."""
+    app.contract.write_text(lock_text(compare_with_lock(check_app(app)).contract))
 
 
 def write(comparison):

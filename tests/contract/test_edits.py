@@ -11,7 +11,7 @@ import pytest
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
-from tests.contract.apps import app_in, breaking, echo, model, record
+from tests.contract.apps import app_in, breaking, echo, model, record, record_lock
 from tests.support.typed import Refused
 from toolwire import App
 
@@ -174,7 +174,7 @@ def changes(tmp_path, side, before, after):
         edited = model(x=annotation)
         return app_in(tmp_path, echo(edited, model()) if side == "input" else echo(model(), edited))
 
-    record(app(before))
+    record_lock(app(before))
     return breaking(app(after))
 
 

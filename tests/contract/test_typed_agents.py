@@ -10,7 +10,7 @@ from functools import partial
 import pytest
 from pydantic import BaseModel, Field, model_validator
 
-from tests.contract.apps import app_in, breaking, echo, model, record
+from tests.contract.apps import app_in, breaking, echo, model, record, record_lock
 from tests.support.typed import Refused, buf
 from toolwire import Agent, App, File, Inject, StartupError, tool
 from toolwire.testing import ScriptedModel, ToolCall
@@ -71,7 +71,7 @@ def of_kind(events, kind):
 @pytest.fixture
 def host(shared, typed, tmp_path):
     async def start(*agents, **settings):
-        record(app := app_in(tmp_path, agents=agents, shared_types=shared))
+        record_lock(app := app_in(tmp_path, agents=agents, shared_types=shared))
         return await typed(app, **settings)
 
     return start
@@ -90,7 +90,7 @@ async def test_run_has_a_typed_context_output_and_answer(host):
     assert listed.typed_method == "/test.v1.AgentService/RunSupport"
 
 
-async def test_inner_events_keep_their_json_text(host, tmp_path):
+async def test_inner_events_keep_their_json_text(host, shared, tmp_path):
     inner = support(ToolCall("lines"), "{}", ANSWER, name="expert")
     agent = support(ToolCall("expert", '{"input": "Hi"}'), ANSWER, tools=[inner.as_tool()])
     client = await host(agent)
@@ -106,6 +106,7 @@ async def test_inner_events_keep_their_json_text(host, tmp_path):
     assert of_kind(inside, "attempt_failed")[0].error.code == "OutputInvalid"
     assert json.loads(inside[-1].run_completed.output_json) == json.loads(ANSWER)
     assert events[-1].run_completed.output.ticket == HUGE
+    record(app_in(tmp_path, agents=[agent], shared_types=shared))
     buf("lint", tmp_path / "protos", "--path", tmp_path / "protos/test/v1/agents.proto")
 
 
@@ -131,19 +132,16 @@ async def test_history_files_and_limits_reach_the_run(host):
     assert second[-1].run_failed.error.code == "RunLimitExceeded"
 
 
-@pytest.mark.parametrize(
-    ("context", "field"),
-    [
+async def test_bad_context_is_refused_before_the_run(host):
+    client = await host(agent := support(ANSWER))
+    for context, field in [
         (None, "order_id"),
         ({"order_id": 0}, "order_id"),
         ({"order_id": 1, "weight": math.nan}, "weight"),
-    ],
-)
-async def test_bad_context_is_refused_before_the_run(context, field, host):
-    client = await host(agent := support(ANSWER))
-    with pytest.raises(Refused, match="InvalidRequest") as refused:
-        await client.agents.stream("RunSupport", input="Hi", context=context)
-    assert refused.value.fields == [f"context.{field}"]
+    ]:
+        with pytest.raises(Refused, match="InvalidRequest") as refused:
+            await client.agents.stream("RunSupport", input="Hi", context=context)
+        assert refused.value.fields == [f"context.{field}"]
     assert agent.model.requests == []
 
 
@@ -176,22 +174,20 @@ async def test_approver_reads_what_will_run(host, tmp_path):
         assert rest == events[2:]
 
 
-@pytest.mark.parametrize(
-    "call",
-    [
+async def test_arguments_that_fit_no_message_stay_text(host):
+    calls = [
         ToolCall("refund", "{"),
         ToolCall("refund", '{"count": "many"}'),
         ToolCall("refund", json.dumps({"count": 2**70})),
         ToolCall("refund", '{"amt": 500}'),
         ToolCall("nothing", '{"a": 1}'),
-    ],
-)
-async def test_arguments_that_fit_no_message_stay_text(call, host):
-    client = await host(support(call, ANSWER))
-    events = await client.agents.stream("RunSupport", input="Hi", context={"order_id": 7})
-    [started] = of_kind(events, "tool_call_started")
-    assert started.WhichOneof("arguments") == "arguments_json"
-    assert started.arguments_json == call.arguments_json
+    ]
+    client = await host(support(*(turn for call in calls for turn in (call, ANSWER))))
+    for call in calls:
+        events = await client.agents.stream("RunSupport", input="Hi", context={"order_id": 7})
+        [started] = of_kind(events, "tool_call_started")
+        assert started.WhichOneof("arguments") == "arguments_json", call
+        assert started.arguments_json == call.arguments_json
 
 
 async def test_answer_that_does_not_fit_is_a_failure_and_never_zeros(host):
@@ -266,7 +262,7 @@ EDITS = {
 
 @pytest.mark.parametrize(("report", "edit"), EDITS.items(), ids=range(len(EDITS)))
 def test_breaking_edit_is_named(report, edit, shared, tmp_path):
-    record(app_in(tmp_path, FREE, agents=[support(tools=[FREE])], shared_types=shared))
+    record_lock(app_in(tmp_path, FREE, agents=[support(tools=[FREE])], shared_types=shared))
     edited = support(**{"tools": [FREE]} | edit)
     assert breaking(app_in(tmp_path, FREE, agents=[edited], shared_types=shared)) == [report]
 
@@ -294,14 +290,14 @@ async def test_new_guard_is_breaking_but_never_stops_a_server(
 
         return app_in(tmp_path, tool(pay, **options))
 
-    record(app(before))
+    record_lock(app(before))
     assert breaking(app(after)) == ([f"pay {report}."] if report else [])
     await serve(app(after))
 
 
 async def test_agent_or_tool_that_is_left_out_keeps_its_methods(shared, typed, tmp_path):
     desk = support(name="desk")
-    record(app_in(tmp_path, agents=[support(), desk], shared_types=shared))
+    record_lock(app_in(tmp_path, agents=[support(), desk], shared_types=shared))
     fewer = app_in(tmp_path, agents=[support(ANSWER, tools=[lines])], shared_types=shared)
     client, sent = await typed(fewer), {"input": "Hi", "context": {"order_id": 7}}
 
@@ -311,7 +307,7 @@ async def test_agent_or_tool_that_is_left_out_keeps_its_methods(shared, typed, t
 
 
 async def test_new_agent_makes_the_lock_stale(serve, tmp_path):
-    record(app_in(tmp_path, FREE))
+    record_lock(app_in(tmp_path, FREE))
     with pytest.raises(StartupError, match="lacks changes to the agent support"):
         await serve(app_in(tmp_path, FREE, agents=[support(tools=[FREE])]))
 
@@ -326,7 +322,7 @@ def test_locked_names_win_a_clash(shared, tmp_path):
     awkward = tools("kind", "call_id", "arguments", "class")
     agents = [support(tools=awkward), desk := support(name="desk", tools=())]
     first = [*tools("run_support"), desk.as_tool()]
-    record(app_in(tmp_path, *first, agents=agents, shared_types=shared))
+    record_lock(app_in(tmp_path, *first, agents=agents, shared_types=shared))
     text = record(
         app_in(tmp_path, *first, *tools("watch_desk"), agents=agents, shared_types=shared)
     )
