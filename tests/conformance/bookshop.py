@@ -74,4 +74,5 @@ app = App(
     tools=[get_order, label],
     agents=[Agent("support", instructions, model, [refund], context=Ticket, output=Verdict)],
     contract="bookshop.lock.json",
+    shared_types=True,
 )

@@ -105,4 +105,4 @@ first = App(
 )
 
 judge = Agent("judge", "Judge.", saying('{"reason": "In order"}'), context=Ticket, output=Verdict)
-second = App("shop", tools=[follow], agents=[judge], contract="second.lock.json")
+second = App("shop", tools=[follow], agents=[judge], contract="second.lock.json", shared_types=True)
