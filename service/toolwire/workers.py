@@ -15,7 +15,7 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from toolwire.errors import StartupError
-from toolwire.fronts.listener import open_port, port_of
+from toolwire.fronts.listener import grpc_host, open_port, port_of
 from toolwire.settings import Settings
 from toolwire.siblings import Worker
 from toolwire.telemetry.export import is_scraped
@@ -175,7 +175,8 @@ def _reserve_ports(settings: Settings, stack: ExitStack) -> dict[str, int]:
         if (port := getattr(settings, name)) in ports.values():
             raise StartupError(f"The port {port} is given twice. Choose another {name}.")
         if port is not None:
-            ports[name] = _reserve(settings.host, port, stack)
+            host = settings.host if name == "http_port" else grpc_host(settings.host)
+            ports[name] = _reserve(host, port, stack)
     return ports
 
 

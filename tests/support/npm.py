@@ -4,12 +4,14 @@ import re
 import subprocess
 
 from tests.support import ROOT
+from tests.support.locks import locked
 
 
 def npm_package(requirement):
     """Returns the folder that holds its node_modules."""
     folder = ROOT / ".cache" / re.sub(r"\W+", "-", requirement).strip("-")
-    folder.mkdir(parents=True, exist_ok=True)
     install = ["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", requirement]
-    subprocess.run(install, check=True)
+    with locked(folder):
+        folder.mkdir(exist_ok=True)
+        subprocess.run(install, check=True)
     return folder

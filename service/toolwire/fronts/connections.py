@@ -14,7 +14,7 @@ from typing import Any
 
 from toolwire.access.certificates import Certificates
 from toolwire.access.watching import Watched
-from toolwire.fronts.listener import open_port, port_of
+from toolwire.fronts.listener import grpc_host, open_port, port_of
 from toolwire.settings import Settings
 from toolwire.telemetry.logs import logger
 
@@ -53,7 +53,8 @@ class Connections:
 
     def listen(self, settings: Settings, port: int) -> int:
         """Returns the port, which the system picks for 0."""
-        self._listeners = open_port(settings.host, port, reuse_port=settings.workers > 1)
+        host = grpc_host(settings.host) if self._is_http2 else settings.host
+        self._listeners = open_port(host, port, reuse_port=settings.workers > 1)
         self._accepting = [asyncio.create_task(self._accept(each)) for each in self._listeners]
         return port_of(self._listeners)
 

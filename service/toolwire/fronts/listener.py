@@ -19,14 +19,19 @@ def open_port(
 ) -> list[socket.socket]:
     """A socket for each address of the host, all on one port, which the system picks for 0.
 
-    As in grpcio, either wildcard stands for both IPv4 and IPv6. With `reuse_port`, other processes
-    may listen there too. Without `listen`, the port is only held for those that will.
+    "::" stands for both IPv4 and IPv6. With `reuse_port`, other processes may listen there too.
+    Without `listen`, the port is only held for those that will.
     """
     for _ in range(1 if port else _TRIES_FOR_ANY_PORT):
         with suppress(OSError, ValueError):
             if sockets := _open_each(_addresses_of(host), port, reuse_port, listen):
                 return sockets
     raise cannot_listen(host, port)
+
+
+def grpc_host(host: str) -> str:
+    """grpcio takes either wildcard for both IPv4 and IPv6, and the two transports must agree."""
+    return "::" if host == "0.0.0.0" else host
 
 
 def port_of(sockets: list[socket.socket]) -> int:
@@ -42,7 +47,7 @@ def cannot_listen(host: str, port: int) -> StartupError:
 
 def _addresses_of(host: str) -> dict[tuple[Any, ...], socket.AddressFamily]:
     host = host.strip("[]")
-    name = None if host in ("0.0.0.0", "::") else host
+    name = None if host == "::" else host
     found = socket.getaddrinfo(name, 0, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
     return {address: family for family, _, _, _, address in found}
 

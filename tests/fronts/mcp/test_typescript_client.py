@@ -7,8 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT
-from tests.support.locks import locked
 from tests.support.npm import npm_package
 from tests.support.processes import DEMO, TOOLWIRE, serving
 
@@ -57,8 +55,7 @@ app = App("loose", tools=[times, echo])
 def caller(tmp_path_factory):
     folder = tmp_path_factory.mktemp("caller")
     script = shutil.copy(Path(__file__).with_name("caller.mjs"), folder)
-    with locked(ROOT / ".cache" / "mcp-caller"):
-        (folder / "node_modules").symlink_to(npm_package(PACKAGE) / "node_modules")
+    (folder / "node_modules").symlink_to(npm_package(PACKAGE) / "node_modules")
 
     def call(*target, calls=DEMO_CALLS):
         return json.loads(subprocess.check_output(["node", script, json.dumps(calls), *target]))
