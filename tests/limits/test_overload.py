@@ -88,9 +88,21 @@ def payloads(caplog):
     """Call it for how many traced ones Python holds, with no collection to free a cycle."""
     caplog.set_level("CRITICAL")  # pytest would keep each record's traceback.
     gc.disable()
-    yield lambda: sum(trace.size >= SIZE for trace in tracemalloc.take_snapshot().traces)
+
+    def count():
+        # A late import may grow Python's table of interned strings, which is no payload.
+        large = (trace for trace in tracemalloc.take_snapshot().traces if trace.size >= SIZE)
+        return sum("importlib" not in trace.traceback[0].filename for trace in large)
+
+    yield count
     tracemalloc.stop()
     gc.enable()
+
+
+async def read_all(stream):
+    with suppress(grpc.RpcError):
+        async for _ in stream:
+            pass
 
 
 async def wait_or_leave(how, reply):
@@ -111,6 +123,7 @@ async def test_call_frees_its_payload_however_it_ends(serve, payloads, name, mid
     app.provide(open_session)
     client = await serve(app, http_port=0)
     send = client.channel.unary_unary("/toolwire.v1.ToolService/InvokeTool")
+    stream = client.channel.unary_stream("/toolwire.v1.ToolService/StreamTool")
     tracemalloc.start()
     ways = [
         "well",
@@ -131,6 +144,7 @@ async def test_call_frees_its_payload_however_it_ends(serve, payloads, name, mid
         body = body.encode()
         tracemalloc.clear_traces()
         await wait_or_leave(how, send(request))
+        await wait_or_leave(how, asyncio.create_task(read_all(stream(request))))
         reader, writer = await asyncio.open_connection("127.0.0.1", client.server.http_port)
         head = f"POST /v1/tools/{name}/invoke HTTP/1.1\r\nhost: localhost\r\n"
         writer.writelines([f"{head}content-length: {len(body)}\r\n\r\n".encode(), body])

@@ -51,9 +51,14 @@ async def stream_call(
     finally:
         if task.cancel():
             await asyncio.wait([task])
-    if isinstance(outcome := task.result(), Failure):
-        raise outcome
-    yield outcome
+    outcome = task.result()
+    try:
+        if isinstance(outcome, Failure):
+            raise outcome
+        yield outcome
+    finally:
+        # A traceback holds this frame, and a cycle would keep the call's payload in memory.
+        del task, outcome
 
 
 async def _outcome(invoker: Invoker, call: Call) -> Result | Failure:
