@@ -1,9 +1,10 @@
 """What every request goes through, whichever front it came to."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
 from functools import partial
+from types import AsyncGeneratorType
 from typing import Any
 
 from toolwire.access.identity import Principal
@@ -43,8 +44,8 @@ class Api:
             caller = Caller(principal=principal, deadline=exchange.deadline, idempotency_key=key)
             caller.wants_tracebacks = exchange.wants_tracebacks
             with self.traffic, self._bytes.take(exchange.caller_key, exchange.size):
-                answer = method.handler(request, caller)
-                if isinstance(answer, AsyncGenerator):
+                answer: Any = method.handler(request, caller)
+                if isinstance(answer, AsyncGeneratorType):
                     async with aclosing(answer):
                         shed = method.is_resumable
                         await exchange.stream(self._shedding(answer, exchange) if shed else answer)

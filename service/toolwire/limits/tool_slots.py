@@ -22,15 +22,17 @@ class ToolSlots:
 
     def take(self, caller_key: CallerKey) -> "Slot":
         """Raises `Overloaded` if all are taken."""
-        self._capacity.require_room(caller_key)
-        unlock = None
+        reservation, unlock = self._capacity.take(caller_key), None
         if self._across_workers and not (unlock := self._across_workers.take()):
+            reservation.release()
             raise self._capacity.refusal()
-        return Slot(self._capacity.add(caller_key), unlock, self.threads)
+        return Slot(reservation, unlock, self.threads)
 
 
 class Slot:
     """What one call holds at its tool."""
+
+    __slots__ = ("_reservation", "_unlock", "thread", "threads")
 
     def __init__(
         self, reservation: Reservation, unlock: Callable[[], None] | None, threads: ThreadPool
@@ -38,11 +40,8 @@ class Slot:
         self._reservation = reservation
         self._unlock = unlock
         self.threads = threads
+        # One of `threads`, once the call has taken it. It is released with the slot.
         self.thread: Thread | None = None
-
-    async def add_thread(self, caller_key: CallerKey, deadline: float) -> None:
-        """Raises `Overloaded`, or at the deadline `TimeoutError`."""
-        self.thread = await self.threads.acquire(caller_key, deadline)
 
     def release(self, _: object = None) -> None:
         self._reservation.release()

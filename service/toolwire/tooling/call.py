@@ -18,6 +18,7 @@ from toolwire.telemetry.logs import hiding_errors, log_and_hide
 from toolwire.tooling.call_record import CallRecord
 from toolwire.tooling.definition import Toolbox, ToolContext, ToolDefinition
 
+NOTHING = nullcontext()
 _UNBOUND = object()
 
 _spare_ids: list[str] = []
@@ -110,11 +111,11 @@ class CallHooks:
     """Where a durable run takes part in its calls. Other calls have nobody to ask, and no past."""
 
     # Raises `Failure` if the call was begun before, and must not be begun again.
-    check_repeat: Callable[["Call"], None] = lambda call: None
+    check_repeat: Callable[["Call"], None] | None = None
     # Returns once the call has any approval that it needs, or raises `Failure`.
     approve: Callable[["ActiveCall"], Awaitable[None]] = _refuse_unapproved
     # Is around the part that may have an effect, when the call has nothing left to wait for.
-    running: Callable[["ActiveCall"], AbstractAsyncContextManager[None]] = lambda _: nullcontext()
+    running: Callable[["ActiveCall"], AbstractAsyncContextManager[None]] = lambda _: NOTHING
 
 
 _NO_SINK, _NO_HOOKS = Sink(), CallHooks()

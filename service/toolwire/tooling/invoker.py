@@ -8,7 +8,7 @@ import math
 import threading
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 from typing import Any
 
@@ -23,7 +23,7 @@ from toolwire.limits.tool_slots import Slot, ToolSlots
 from toolwire.schema.output import require_within
 from toolwire.settings import Settings
 from toolwire.telemetry.logs import log_and_hide, logger
-from toolwire.tooling.call import ActiveCall, Call, Next, Result, Sink
+from toolwire.tooling.call import NOTHING, ActiveCall, Call, Next, Result, Sink
 from toolwire.tooling.call_record import CallRecord
 from toolwire.tooling.definition import Toolbox, ToolContext, ToolDefinition, find_tool, name_key
 from toolwire.tooling.generators import ItemMapper, deliver_items
@@ -38,7 +38,6 @@ _UNWIND_SECONDS = 0.05
 _CLOSE_SECONDS = 5
 # What a bound object counts as. Text takes about three times its size in memory, and so does this.
 _OBJECT_BYTES = 200
-_NOTHING = nullcontext()
 
 
 class Invoker:
@@ -78,7 +77,8 @@ class Invoker:
         principal = request.caller.principal
         try:
             with CallRecord(request.call_id, request.name, known, principal) as record:
-                request.hooks.check_repeat(request)
+                if request.hooks.check_repeat:
+                    request.hooks.check_repeat(request)
                 toolbox = self.tools if request.toolbox is None else request.toolbox
                 tool = find_tool(toolbox, request.name, principal)
                 call = ActiveCall(request, tool, record, self._settings)
@@ -99,15 +99,20 @@ class Invoker:
         """Gets the call its approval, and a slot in the server for as long as its caller waits."""
         request = call.request
         is_slow_to_bind = is_large(request.arguments.size(), request.caller.binding_seconds)
-        with await self._bind_in_thread(call) if is_slow_to_bind else _NOTHING:
+        with await self._bind_in_thread(call) if is_slow_to_bind else NOTHING:
             await request.hooks.approve(call)
             call.record.begin()  # Only now, so that a wait for a person is no part of the span.
-            async with _turn_among_siblings(call):
+            if turn := _turn_among_siblings(call):
+                await turn.acquire()
+            try:
                 with self.calls.take(call.caller_key):
                     if call.tool.options.deduplicate:
                         assert self._deduplicate
                         return await self._deduplicate(call, self._supervise)
                     return await self._supervise(call)
+            finally:
+                if turn:
+                    turn.release()
 
     async def _supervise(self, call: ActiveCall) -> Result:
         """Runs the call in a task of its own, so that its caller can leave one that will not stop.
@@ -216,7 +221,7 @@ class Invoker:
         weight = _OBJECT_BYTES * call.record.content["arguments"].count("{")
         # A run's transcript has a limit of its own, and its call may wait for days.
         if call.request.run or weight < self._settings.max_message_bytes:
-            return _NOTHING
+            return NOTHING
         return self.bytes_in_flight.take(call.caller_key, weight)
 
     def _new_context(self, call: ActiveCall, deadline: float) -> ToolContext:
@@ -281,10 +286,10 @@ class Invoker:
         self._binders.close()
 
 
-def _turn_among_siblings(call: ActiveCall) -> AbstractAsyncContextManager[None]:
+def _turn_among_siblings(call: ActiveCall) -> asyncio.Semaphore | None:
     """Lines up the calls of one batch or run at a tool, so that they do not refuse one another."""
     if not (limit := call.tool.options.max_concurrency):
-        return _NOTHING
+        return None
     return call.request.caller.queues.setdefault(call.tool.name, asyncio.Semaphore(limit))
 
 
@@ -299,7 +304,7 @@ async def _wait_for_thread(call: ActiveCall, slot: Slot) -> float:
     began = time.monotonic()
     deadline = min(began + call.timeout, call.request.caller.deadline)
     try:
-        await slot.add_thread(call.caller_key, deadline)
+        slot.thread = await slot.threads.acquire(call.caller_key, deadline)
     except TimeoutError:
         _require_time(call)
         raise _timed_out(call) from None
