@@ -393,7 +393,7 @@ type RunEvent_RunFailed struct {
 }
 
 type RunEvent_ToolCallWaiting struct {
-	// A call of a stored run waits for ResolveToolCall.
+	// A call of a durable run waits for ResolveToolCall.
 	ToolCallWaiting *ToolCallWaiting `protobuf:"bytes,19,opt,name=tool_call_waiting,json=toolCallWaiting,proto3,oneof"`
 }
 
@@ -444,9 +444,12 @@ type RunStarted struct {
 	// The agent's name.
 	Agent string `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
 	// The W3C trace id in hex. Empty if neither caller nor server is tracing.
-	TraceId       string `protobuf:"bytes,2,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	TraceId string `protobuf:"bytes,2,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
+	// How many of the conversation's oldest messages the model is not sent,
+	// because they do not fit the server's limit. They are still stored.
+	OmittedMessages int32 `protobuf:"varint,3,opt,name=omitted_messages,json=omittedMessages,proto3" json:"omitted_messages,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *RunStarted) Reset() {
@@ -491,6 +494,13 @@ func (x *RunStarted) GetTraceId() string {
 		return x.TraceId
 	}
 	return ""
+}
+
+func (x *RunStarted) GetOmittedMessages() int32 {
+	if x != nil {
+		return x.OmittedMessages
+	}
+	return 0
 }
 
 // A request to the model began.
@@ -862,7 +872,7 @@ func (x *ToolCallProgress) GetFraction() float64 {
 	return 0
 }
 
-// A call of a stored run waits for ResolveToolCall.
+// A call of a durable run waits for ResolveToolCall.
 type ToolCallWaiting struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The call that waits.
@@ -1391,11 +1401,12 @@ const file_toolwire_v1_events_proto_rawDesc = "" +
 	"\x0eattempt_failed\x18\x15 \x01(\v2\x1a.toolwire.v1.AttemptFailedH\x00R\rattemptFailed\x12:\n" +
 	"\vinner_event\x18\x16 \x01(\v2\x17.toolwire.v1.InnerEventH\x00R\n" +
 	"innerEventB\a\n" +
-	"\x05event\"=\n" +
+	"\x05event\"h\n" +
 	"\n" +
 	"RunStarted\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x19\n" +
-	"\btrace_id\x18\x02 \x01(\tR\atraceId\"{\n" +
+	"\btrace_id\x18\x02 \x01(\tR\atraceId\x12)\n" +
+	"\x10omitted_messages\x18\x03 \x01(\x05R\x0fomittedMessages\"{\n" +
 	"\vTurnStarted\x12\x12\n" +
 	"\x04turn\x18\x01 \x01(\x05R\x04turn\x12\x18\n" +
 	"\aattempt\x18\x02 \x01(\x05R\aattempt\x12(\n" +

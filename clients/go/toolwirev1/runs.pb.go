@@ -316,7 +316,7 @@ func (x *ClientTool) GetInputSchemaJson() string {
 	return ""
 }
 
-// Starts a stored run.
+// Starts a durable run.
 type StartRunRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Matched ignoring case and outer spaces.
@@ -959,11 +959,12 @@ type Conversation struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The caller's name for it.
 	ConversationId string `protobuf:"bytes,1,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
-	// What its ended runs added, oldest first. Old turns are dropped, whole, to
-	// keep it within the server's limit.
+	// One page of what its ended runs added, oldest first within the page.
 	Messages []*Message `protobuf:"bytes,2,rep,name=messages,proto3" json:"messages,omitempty"`
 	// The run that is adding to it, if there is one.
-	ActiveRun     *Run `protobuf:"bytes,3,opt,name=active_run,json=activeRun,proto3" json:"active_run,omitempty"`
+	ActiveRun *Run `protobuf:"bytes,3,opt,name=active_run,json=activeRun,proto3" json:"active_run,omitempty"`
+	// Asks for the page of messages before these. Empty on the oldest page.
+	NextPageToken string `protobuf:"bytes,4,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1019,13 +1020,22 @@ func (x *Conversation) GetActiveRun() *Run {
 	return nil
 }
 
+func (x *Conversation) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
 // Names a conversation.
 type GetConversationRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// As given to StartRun.
 	ConversationId string `protobuf:"bytes,1,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The next_page_token of the last response, or empty for the newest page.
+	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetConversationRequest) Reset() {
@@ -1061,6 +1071,13 @@ func (*GetConversationRequest) Descriptor() ([]byte, []int) {
 func (x *GetConversationRequest) GetConversationId() string {
 	if x != nil {
 		return x.ConversationId
+	}
+	return ""
+}
+
+func (x *GetConversationRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
 	}
 	return ""
 }
@@ -1220,14 +1237,17 @@ const file_toolwire_v1_runs_proto_rawDesc = "" +
 	"\n" +
 	"\bApproval\"\"\n" +
 	"\x06Denial\x12\x18\n" +
-	"\amessage\x18\x01 \x01(\tR\amessage\"\x9a\x01\n" +
+	"\amessage\x18\x01 \x01(\tR\amessage\"\xc2\x01\n" +
 	"\fConversation\x12'\n" +
 	"\x0fconversation_id\x18\x01 \x01(\tR\x0econversationId\x120\n" +
 	"\bmessages\x18\x02 \x03(\v2\x14.toolwire.v1.MessageR\bmessages\x12/\n" +
 	"\n" +
-	"active_run\x18\x03 \x01(\v2\x10.toolwire.v1.RunR\tactiveRun\"A\n" +
+	"active_run\x18\x03 \x01(\v2\x10.toolwire.v1.RunR\tactiveRun\x12&\n" +
+	"\x0fnext_page_token\x18\x04 \x01(\tR\rnextPageToken\"`\n" +
 	"\x16GetConversationRequest\x12'\n" +
-	"\x0fconversation_id\x18\x01 \x01(\tR\x0econversationId\"D\n" +
+	"\x0fconversation_id\x18\x01 \x01(\tR\x0econversationId\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\"D\n" +
 	"\x19DeleteConversationRequest\x12'\n" +
 	"\x0fconversation_id\x18\x01 \x01(\tR\x0econversationId\"\x1c\n" +
 	"\x1aDeleteConversationResponse*\x9b\x01\n" +

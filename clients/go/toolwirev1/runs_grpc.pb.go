@@ -58,7 +58,8 @@ type RunServiceClient interface {
 	// Answers a call that waits. The first answer stands: repeating it succeeds
 	// and does nothing, and a different one is Conflict.
 	ResolveToolCall(ctx context.Context, in *ResolveToolCallRequest, opts ...grpc.CallOption) (*Run, error)
-	// Returns one of the caller's conversations. An unused id gives an empty one.
+	// Returns one of the caller's conversations, in pages of up to 3 MB, the
+	// newest first. An unused id gives an empty one.
 	GetConversation(ctx context.Context, in *GetConversationRequest, opts ...grpc.CallOption) (*Conversation, error)
 	// Deletes one of the caller's conversations, and its runs. It is Conflict
 	// while one of them is active.
@@ -191,7 +192,8 @@ type RunServiceServer interface {
 	// Answers a call that waits. The first answer stands: repeating it succeeds
 	// and does nothing, and a different one is Conflict.
 	ResolveToolCall(context.Context, *ResolveToolCallRequest) (*Run, error)
-	// Returns one of the caller's conversations. An unused id gives an empty one.
+	// Returns one of the caller's conversations, in pages of up to 3 MB, the
+	// newest first. An unused id gives an empty one.
 	GetConversation(context.Context, *GetConversationRequest) (*Conversation, error)
 	// Deletes one of the caller's conversations, and its runs. It is Conflict
 	// while one of them is active.

@@ -72,12 +72,14 @@ class RunEvent(_message.Message):
     def __init__(self, run_id: _Optional[str] = ..., sequence: _Optional[int] = ..., time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., run_started: _Optional[_Union[RunStarted, _Mapping]] = ..., turn_started: _Optional[_Union[TurnStarted, _Mapping]] = ..., assistant_delta: _Optional[_Union[AssistantDelta, _Mapping]] = ..., tool_call_started: _Optional[_Union[ToolCallStarted, _Mapping]] = ..., tool_call_progress: _Optional[_Union[ToolCallProgress, _Mapping]] = ..., tool_call_completed: _Optional[_Union[ToolCallCompleted, _Mapping]] = ..., tool_call_failed: _Optional[_Union[ToolCallFailed, _Mapping]] = ..., run_completed: _Optional[_Union[RunCompleted, _Mapping]] = ..., run_failed: _Optional[_Union[RunFailed, _Mapping]] = ..., tool_call_waiting: _Optional[_Union[ToolCallWaiting, _Mapping]] = ..., tool_call_resolved: _Optional[_Union[ToolCallResolved, _Mapping]] = ..., attempt_failed: _Optional[_Union[AttemptFailed, _Mapping]] = ..., inner_event: _Optional[_Union[InnerEvent, _Mapping]] = ...) -> None: ...
 
 class RunStarted(_message.Message):
-    __slots__ = ("agent", "trace_id")
+    __slots__ = ("agent", "trace_id", "omitted_messages")
     AGENT_FIELD_NUMBER: _ClassVar[int]
     TRACE_ID_FIELD_NUMBER: _ClassVar[int]
+    OMITTED_MESSAGES_FIELD_NUMBER: _ClassVar[int]
     agent: str
     trace_id: str
-    def __init__(self, agent: _Optional[str] = ..., trace_id: _Optional[str] = ...) -> None: ...
+    omitted_messages: int
+    def __init__(self, agent: _Optional[str] = ..., trace_id: _Optional[str] = ..., omitted_messages: _Optional[int] = ...) -> None: ...
 
 class TurnStarted(_message.Message):
     __slots__ = ("turn", "attempt", "cause", "model")

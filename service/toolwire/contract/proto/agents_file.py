@@ -46,12 +46,12 @@ _ONEOF_COMMENTS = {
     "arguments_json": "The request that would make the same call, with its defaults filled in.",
     "output_json": "What the tool returned.",
 }
-_SERVICE_COMMENT = """Three methods for each agent. A stored run is approved, cancelled and listed
+_SERVICE_COMMENT = """Three methods for each agent. A durable run is approved, cancelled and listed
 through toolwire.v1.RunService, as any Toolwire client does."""
 _METHOD_COMMENTS = {
     "Run": "Runs the {} agent for as long as this call lasts, and stores nothing.",
     "Start": "Stores a run of the {} agent. With a request_id it is safe to retry.",
-    "Watch": "Replays a stored run of the {} agent after a sequence number, then follows it.",
+    "Watch": "Replays a durable run of the {} agent after a sequence number, then follows it.",
 }
 
 
