@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from pydantic import AliasChoices, BaseModel, TypeAdapter
+from pydantic import AliasChoices, BaseModel, Secret, SecretBytes, SecretStr, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue
 
 Schema = dict[str, Any]
@@ -19,7 +19,12 @@ _SCALARS = (type(None), bool, int, str)
 
 
 class _Published(GenerateJsonSchema):
-    """Says that an input refuses unknown keys, unless its class sets `extra`."""
+    """Says what is secret, and that an input refuses unknown keys unless its class sets `extra`."""
+
+    def generate_inner(self, schema: Any) -> JsonSchemaValue:
+        result = super().generate_inner(schema)
+        # pydantic marks no `Secret[T]`, nor a `SecretStr` whose schema an annotation replaces.
+        return result | {"writeOnly": True} if _is_secret(schema) else result
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
@@ -62,6 +67,22 @@ class _ForBinding(_Published):
 
     def function_wrap_schema(self, schema: Any) -> JsonSchemaValue:
         return super().function_wrap_schema(schema) | _reads_raw(schema)
+
+
+def _is_secret(schema: Any) -> bool:
+    """Whether a core schema is that of one of pydantic's secret types, under any validators."""
+    match schema:
+        case {"type": "json-or-python", "json_schema": {"function": {"function": make}}}:
+            if isinstance(make, type):
+                return issubclass(make, SecretStr | SecretBytes)
+            return getattr(make, "__qualname__", "").startswith(f"{Secret.__name__}.")
+        case (
+            {"lax_schema": inner}
+            | {"type": "function-before" | "function-after" | "function-wrap", "schema": inner}
+            | {"type": "function-plain", "serialization": {"schema": inner}}
+        ):
+            return _is_secret(inner)
+    return False
 
 
 def _reads_raw(schema: Any) -> Schema:
