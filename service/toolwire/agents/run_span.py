@@ -2,7 +2,7 @@
 
 import os
 
-from toolwire.agents.model_call import model_attributes, usage_attributes
+from toolwire.agents.chat_span import model_attributes, usage_attributes
 from toolwire.agents.run import Run, crash_message
 from toolwire.errors import Code
 from toolwire.telemetry import spans
