@@ -94,7 +94,7 @@ async def test_run_is_one_connected_trace_whatever_step_its_server_ends_at(depot
         [run] = depot.spans(run_id, "invoke_agent clerk")
         chats = depot.spans(run_id, "chat")
         tokens = sum(attributes(chat).get("gen_ai.usage.input_tokens", 0) for chat in chats)
-        assert tokens == attributes(run)["gen_ai.usage.input_tokens"]
+        assert tokens == attributes(run)["gen_ai.aggregated_usage.input_tokens"]
         assert tokens == logs[run_id][-1].run_completed.usage.input_tokens
         assert run.start_time_unix_nano < min(chat.start_time_unix_nano for chat in chats)
         assert attributes(run)["toolwire.run.executions"] == 2

@@ -59,7 +59,7 @@ async def test_one_trace_runs_from_the_caller_to_the_tools_own_spans(serve, span
     chat = spans("chat")[1]
     assert chat.kind is trace.SpanKind.CLIENT
     assert chat.attributes["gen_ai.response.finish_reasons"] == ("stop",)
-    assert spans("invoke_agent")[0].attributes["gen_ai.usage.input_tokens"] == 5
+    assert spans("invoke_agent")[0].attributes["gen_ai.aggregated_usage.input_tokens"] == 5
     call_id = spans("execute_tool awaiting")[0].attributes["gen_ai.tool.call.id"]
     assert call_id == events[2].tool_call_started.call_id
 
@@ -155,10 +155,7 @@ async def test_mcp_call_is_one_tool_span_in_the_trace_that_its_meta_names(serve,
     assert message.status.description is None
 
 
-@pytest.mark.parametrize(("aggregated", "total"), [("", 5 + 30 + 30 + 35), ("true", 35)])
-async def test_tokens_of_a_trace_can_be_summed(serve, spans, monkeypatch, aggregated, total):
-    monkeypatch.setenv("OTEL_PYTHON_TOOLWIRE_AGGREGATED_USAGE", aggregated)
-
+async def test_tokens_of_a_trace_can_be_summed(serve, spans):
     def answer(tokens):
         return ModelReply(message=AssistantMessage("Done."), usage=Usage(tokens, 1))
 
@@ -171,8 +168,8 @@ async def test_tokens_of_a_trace_can_be_summed(serve, spans, monkeypatch, aggreg
     def tokens(prefix, name="usage"):
         return sum(s.attributes.get(f"gen_ai.{name}.input_tokens", 0) for s in spans(prefix))
 
-    assert (tokens("chat"), tokens("")) == (35, total)
-    assert tokens("invoke_agent agent", "aggregated_usage" if aggregated else "usage") == 35
+    assert (tokens("chat"), tokens("")) == (35, 35)
+    assert tokens("invoke_agent agent", "aggregated_usage") == 35
 
 
 def test_no_provider_is_installed_until_export_is_asked_for():

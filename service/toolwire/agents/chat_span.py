@@ -78,7 +78,7 @@ class ChatOperation(spans.Operation):
             self._record_usage(error.usage)
 
     def _record_usage(self, usage: Usage) -> None:
-        if attributes := usage_attributes(usage):
+        if attributes := usage_attributes(usage, "gen_ai.usage"):
             self.span.set_attributes(attributes)
             for kind, tokens in (("input", usage.input_tokens), ("output", usage.output_tokens)):
                 spans.token_usage.record(tokens, self._model_labels | {"gen_ai.token.type": kind})
@@ -92,18 +92,18 @@ def model_attributes(model: Model) -> spans.Attributes:
     return Model.span_attributes(model) | model.span_attributes()
 
 
-def usage_attributes(usage: Usage) -> spans.Attributes:
+def usage_attributes(usage: Usage, prefix: str) -> spans.Attributes:
     if usage == Usage():  # The provider did not say.
         return {}
     # Few providers give these, so a zero would be a guess.
     parts = {
-        "gen_ai.usage.reasoning.output_tokens": usage.reasoning_tokens,
-        "gen_ai.usage.cache_creation.input_tokens": usage.cache_write_tokens,
+        f"{prefix}.reasoning.output_tokens": usage.reasoning_tokens,
+        f"{prefix}.cache_creation.input_tokens": usage.cache_write_tokens,
     }
     return {
-        "gen_ai.usage.input_tokens": usage.input_tokens,
-        "gen_ai.usage.output_tokens": usage.output_tokens,
-        "gen_ai.usage.cache_read.input_tokens": usage.cached_input_tokens,
+        f"{prefix}.input_tokens": usage.input_tokens,
+        f"{prefix}.output_tokens": usage.output_tokens,
+        f"{prefix}.cache_read.input_tokens": usage.cached_input_tokens,
         **{name: tokens for name, tokens in parts.items() if tokens},
     }
 

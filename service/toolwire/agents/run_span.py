@@ -1,7 +1,5 @@
 """A run's span."""
 
-import os
-
 from toolwire.agents.chat_span import model_attributes, usage_attributes
 from toolwire.agents.run import Run, crash_message
 from toolwire.errors import Code
@@ -33,8 +31,6 @@ class RunOperation(AgentOperation):
 
     def finish(self, error: BaseException | None) -> None:
         super().finish(error)
-        totals = usage_attributes(self._run.budget.spent.usage)
         # The chat spans have the same tokens, and some backends add up every span of a trace.
-        if os.environ.get("OTEL_PYTHON_TOOLWIRE_AGGREGATED_USAGE", "").strip().lower() == "true":
-            totals = {k.replace(".usage.", ".aggregated_usage."): v for k, v in totals.items()}
+        totals = usage_attributes(self._run.budget.spent.usage, "gen_ai.aggregated_usage")
         self.span.set_attributes(totals)
