@@ -1,12 +1,13 @@
 """Tests an app in process, with no port and no model provider."""
 
 import asyncio
+import inspect
 import re
 import time
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
 from google.protobuf.message import Message
 
@@ -25,9 +26,11 @@ from toolwire.models import (
     ModelRequest,
     TextListener,
     ToolCall,
+    Usage,
 )
 from toolwire.runtime import Runtime
 from toolwire.settings import load_settings
+from toolwire.text import shorten
 from toolwire_client import _shared, errors, v1
 from toolwire_client._async import AsyncCalls
 from toolwire_client._shared import CallOptions
@@ -177,30 +180,60 @@ class ScriptedModel(Model):
 
     def __init__(self, turns: Iterable[Turn | Callable[[ModelRequest], Turn]]) -> None:
         self.requests: list[ModelRequest] = []
-        self._turns = iter([turns] if isinstance(turns, str) else turns)
+        turns = [turns] if isinstance(turns, str) else turns
+        if isinstance(turns, Mapping) or not isinstance(turns, Iterable):
+            raise TypeError("ScriptedModel takes a list of turns. Write ScriptedModel([turn]).")
+        # An iterator may have no end, so its turns are checked as they are played.
+        for number, turn in enumerate(turns if isinstance(turns, Sequence) else (), 1):
+            if not _is_turn_function(turn):
+                _as_outcome(turn, number)
+        self._turns = iter(turns)
 
     async def respond(self, request: ModelRequest, on_text: TextListener) -> ModelReply:
         self.requests.append(request)
-        turn = next(self._turns, None)
+        number, turn = len(self.requests), next(self._turns, None)
         if turn is None:
-            raise ModelError(f"The script has no turn {len(self.requests)}.")
-        reply = _as_reply(turn(request) if callable(turn) else turn)
-        for word in re.findall(r"\S+\s*|\s+", reply.message.text):
+            raise ModelError(f"The script has no turn {number}.")
+        played = turn(request) if _is_turn_function(turn) else turn
+        try:
+            outcome = _as_outcome(played, number)
+        except TypeError as error:  # The text of any other exception would go only to the log.
+            raise ModelError(str(error)) from None
+        if isinstance(outcome, ModelError):
+            raise outcome
+        for word in re.findall(r"\S+\s*|\s+", outcome.message.text):
             await on_text(word)
-        return reply
+        return outcome
 
 
-def _as_reply(turn: Turn) -> ModelReply:
+def _is_turn_function(turn: object) -> TypeGuard[Callable[[ModelRequest], Turn]]:
+    if not callable(turn) or isinstance(turn, type) or inspect.iscoroutinefunction(turn):
+        return False
+    try:
+        inspect.signature(turn).bind("request")
+    except TypeError:
+        return False
+    return True
+
+
+def _as_outcome(turn: object, number: int) -> ModelReply | ModelError:
     match turn:
         case ModelError():
-            raise turn
-        case ModelReply():
+            return turn
+        case ModelReply(message=AssistantMessage(str(), [*calls], str()), usage=Usage()) if all(
+            isinstance(call, ToolCall) for call in calls
+        ):
             return turn
         case AssistantMessage():
-            return ModelReply(message=turn)
+            return _as_outcome(ModelReply(message=turn), number)
         case str():
             return ModelReply(message=AssistantMessage(turn))
         case ToolCall():
-            return _as_reply([turn])
-        case _:
-            return ModelReply(message=AssistantMessage(tool_calls=tuple(turn)))
+            return _as_outcome([turn], number)
+        case [*calls] if all(isinstance(call, ToolCall) for call in calls):
+            return ModelReply(message=AssistantMessage(tool_calls=tuple(calls)))
+    raise TypeError(
+        f"Turn {number} of the script is {shorten(repr(turn), 300)}. Write text, a ToolCall, a "
+        "list of ToolCalls, AssistantMessage(text, calls), ModelReply(message=..., usage=...), a "
+        "ModelError, or a plain function that makes one of those from the request."
+    )

@@ -1,9 +1,12 @@
+import json
+from datetime import date
+
 import pytest
 
 from tests.support import bodies, events_of
-from toolwire import Agent, App, StartupError
-from toolwire.models import MissingKeyError, ModelError, Usage
-from toolwire.testing import ScriptedModel
+from toolwire import Agent, App, StartupError, tool
+from toolwire.models import AssistantMessage, MissingKeyError, Model, ModelError, ModelReply, Usage
+from toolwire.testing import ScriptedModel, TestClient, ToolCall
 from toolwire_client import ModelKeyMissing
 
 
@@ -42,3 +45,72 @@ def test_senseless_counts_fail_at_start_up():
     with pytest.raises(StartupError) as raised:
         app.check()
     assert len(raised.value.problems) == 3
+
+
+@tool(description="d")
+async def greet(name: str) -> str:
+    return f"Hello, {name}."
+
+
+class Greeter(Model):
+    async def respond(self, request, on_text):
+        calls = (ToolCall("greet", {"name": "Zoë"}),) * (len(request.messages) == 1)
+        return ModelReply(message=AssistantMessage("Done.", calls))
+
+
+@pytest.mark.parametrize(
+    "model", [ScriptedModel([ToolCall("greet", {"name": "Zoë"}), "Done."]), Greeter()]
+)
+async def test_arguments_may_be_a_dict(model):
+    async with TestClient(app_on(model, tools=[greet])) as client:
+        events = await events_of(client)
+    [call] = events[-1].run_completed.messages[1].assistant.tool_calls
+    assert json.loads(call.arguments_json) == {"name": "Zoë"}
+    assert bodies(events, "tool_call_completed")[0].output_json == '{"result":"Hello, Zoë."}'
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ((greet,), "name as a str"),
+        (("greet", ["Zoë"]), "It got list"),
+        (("greet", {"on": date(2026, 1, 1)}), "date is not JSON"),
+        (("greet", {"n": float("nan")}), "dict of JSON values"),
+    ],
+)
+def test_call_that_no_model_could_make_is_refused_at_once(arguments, words):
+    with pytest.raises(TypeError, match=words):
+        ToolCall(*arguments)
+
+
+NO_TURNS = [
+    {"is_fine": True},
+    ("greet", {"name": "Zoë"}),
+    ["Looking.", ToolCall("greet")],
+    ValueError("Busy."),
+    ModelError,
+    b"Hi.",
+    ModelReply(message="Hi."),
+    AssistantMessage("", ToolCall("greet")),
+    greet,
+    lambda: "Hi.",
+    None,
+]
+
+
+@pytest.mark.parametrize("turn", NO_TURNS)
+def test_mistake_in_a_script_is_refused_at_once(turn):
+    with pytest.raises(TypeError, match=r"Turn 2 of the script is .* Write text"):
+        ScriptedModel(["Hi.", turn])
+
+
+def test_turn_needs_a_list_around_it():
+    with pytest.raises(TypeError, match="takes a list of turns"):
+        ScriptedModel(ToolCall("greet"))
+
+
+@pytest.mark.parametrize("turns", [[lambda request: None], iter([{"is_fine": True}])])
+async def test_mistake_that_shows_only_when_played_is_the_runs_error(turns):
+    async with TestClient(app_on(ScriptedModel(turns))) as client:
+        error = (await events_of(client))[-1].run_failed.error
+    assert error.message.startswith("Turn 1 of the script is")

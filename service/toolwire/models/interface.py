@@ -3,6 +3,7 @@
 The fields of the messages have the same names as in protos/toolwire/v1.
 """
 
+import json
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -19,12 +20,35 @@ class UserMessage:
     files: tuple[File, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class ToolCall:
+    """The arguments may be given as a dict, and are kept as JSON text."""
+
     name: str
-    arguments_json: str = "{}"
+    arguments_json: str
     # The provider's id, which pairs the call with its result. Events have a `call_id` instead.
-    id: str = field(default_factory=lambda: f"call_{os.urandom(12).hex()}")
+    id: str
+
+    def __init__(
+        self, name: str, arguments_json: str | Mapping[str, Any] = "{}", id: str | None = None
+    ) -> None:
+        if not isinstance(name, str):
+            raise TypeError(f"ToolCall takes the tool's name as a str, not {type(name).__name__}.")
+        object.__setattr__(self, "name", name)
+        object.__setattr__(self, "arguments_json", _as_json(name, arguments_json))
+        object.__setattr__(self, "id", f"call_{os.urandom(12).hex()}" if id is None else str(id))
+
+
+def _as_json(tool: str, arguments: object) -> str:
+    if isinstance(arguments, str):
+        return arguments
+    fix = f"Give ToolCall({tool!r}) its arguments as JSON text, or as a dict of JSON values."
+    if not isinstance(arguments, Mapping):
+        raise TypeError(f"{fix} It got {type(arguments).__name__}.")
+    try:
+        return json.dumps(dict(arguments), ensure_ascii=False, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"{fix} {error}.") from None
 
 
 @dataclass(frozen=True)
