@@ -101,7 +101,10 @@ class Operation:
         finally:
             if self._token:
                 context.detach(self._token)
-            self._cross_process.finish() if self._cross_process else self.span.end()
+            self.end_span()
+
+    def end_span(self) -> None:
+        self._cross_process.finish() if self._cross_process else self.span.end()
 
     @property
     def seconds(self) -> float:
