@@ -31,6 +31,8 @@ _CHAT_LABELS = (
 
 
 class ChatOperation(spans.Operation):
+    """Its span outlasts the request, until `close`, since middleware may yet redact the reply."""
+
     def __init__(self, model: Model, request: ModelRequest, call_ids: CallIds) -> None:
         attributes = {"gen_ai.operation.name": "chat", **model_attributes(model)}
         labels = {key: attributes[key] for key in _CHAT_LABELS if key in attributes}
@@ -38,6 +40,8 @@ class ChatOperation(spans.Operation):
         super().__init__(name, attributes, spans.chat_duration, labels, SpanKind.CLIENT)
         self._model_labels = labels
         self._call_ids = call_ids
+        self.reply: ModelReply | None = None
+        self._end_time: int | None = None
         self._waiting_since: float | None = time.monotonic()
         if self.records_content:
             tools = [
@@ -68,9 +72,18 @@ class ChatOperation(spans.Operation):
         }
         self.span.set_attributes({k: v for k, v in known.items() if v})
         self._record_usage(reply.usage)
-        if self.records_content:
-            message = _message(self._call_ids.in_reply(reply.message))
-            self._record("output.messages", [message | {"finish_reason": reply.finish_reason}])
+        self.reply = reply
+
+    def record_output(self, message: AssistantMessage) -> None:
+        if self.reply and self.records_content:
+            output = _message(self._call_ids.in_reply(message))
+            self._record("output.messages", [output | {"finish_reason": self.reply.finish_reason}])
+
+    def end_span(self) -> None:
+        self._end_time = time.time_ns()
+
+    def close(self) -> None:
+        self.span.end(self._end_time)
 
     def finish(self, error: BaseException | None) -> None:
         super().finish(error)

@@ -9,7 +9,7 @@ from functools import partial
 
 from toolwire.agents.call_ids import CallIds
 from toolwire.agents.chat_span import ChatOperation
-from toolwire.agents.events import AssistantDelta, AttemptFailed, EventEmitter, TurnStarted
+from toolwire.agents.events import AssistantDelta, AttemptFailed, TurnStarted
 from toolwire.agents.retries import Schedule
 from toolwire.agents.run import Run
 from toolwire.agents.transcript import transcript_too_large
@@ -23,6 +23,7 @@ from toolwire.models import (
     ModelError,
     ModelReply,
     ModelRequest,
+    TextListener,
     ToolCall,
     ToolSpec,
     Usage,
@@ -70,6 +71,7 @@ async def ask_model(
 class _Turn:
     """Sends a turn's requests through the agent's model middleware, and counts what they cost.
 
+    Text streams as it is written only if every layer has passed `call_next` `stream=True`.
     Whatever the middleware does, the text after the last `TurnStarted` is the reply's.
     """
 
@@ -83,24 +85,26 @@ class _Turn:
         self._number = number
         self._call_ids = call_ids
         self._attempts = itertools.count(1)
-        # Since the last such event: whether the model was asked, and its whole reply.
-        self._was_asked = False
-        self._streamed: AssistantMessage | None = None
+        # Since the last such event: whether the model was asked, whether its text went to the
+        # reader, and its whole reply.
+        self._was_asked = self._has_streamed = False
+        self._reply: AssistantMessage | None = None
+        self._chats: list[ChatOperation] = []
         self._empty_reply: AssistantMessage | None = None
 
     async def attempt(self, model: Model, request: ModelRequest) -> AssistantMessage:
         self._model = model
         await self._start()
-        run, middleware = self._run, self._run.agent.model_middleware
-        if middleware:
-            with hiding_errors(Code.INTERNAL, f"Model middleware failed in run {run.run_id}."):
-                async with run.open_scope(run.caller.principal, middleware) as scope:
-                    message = _sendable((await self._through(scope, middleware, request)).message)
-        else:
-            message = (await self._send(request)).message
+        try:
+            message = await self._ask(request)
+            if answered := [chat for chat in self._chats if chat.reply]:
+                answered[-1].record_output(message)
+        finally:
+            while self._chats:
+                self._chats.pop(0).close()
         # Middleware may mend an empty reply, or make one. A typed answer has its own corrections.
-        was_empty = self._streamed and _is_empty(self._streamed)
-        if was_empty and _is_empty(message) and not run.agent.output:
+        was_empty = self._reply and _is_empty(self._reply)
+        if was_empty and _is_empty(message) and not self._run.agent.output:
             self._empty_reply = message
             problem = "The model's reply has no text and no tool call."
             self.cause = ModelError(problem, "REPLY_EMPTY", retryable=True)
@@ -123,30 +127,51 @@ class _Turn:
 
     async def _show(self, message: AssistantMessage) -> AssistantMessage:
         """Streams the message's text, unless it is what the reader has already."""
-        if self._streamed is None or message.text != self._streamed.text:
-            if self._was_asked:
-                await self._start()
-            if len(message.text.encode()) > RESPONSE_BYTES:
-                raise transcript_too_large()
+        if self._has_streamed and self._reply and message.text == self._reply.text:
+            return message
+        if self._has_streamed or (self._was_asked and not self._reply):
+            await self._start()
+        if len(message.text.encode()) > RESPONSE_BYTES:
+            raise transcript_too_large()
+        if message.text:
             await self._run.events.emit(AssistantDelta(message.text))
         return message
 
     async def _start(self) -> None:
         events, cause, model = self._run.events, self.cause, self._model
-        self._was_asked, self._streamed, self.cause = False, None, None
+        self._was_asked = self._has_streamed = False
+        self._reply = self.cause = None
         if cause:
             events.discard_text(cause)
         name = "" if model is self._run.agent.model else f"{model.provider}/{model.name}"
         await events.emit(TurnStarted(self._number, next(self._attempts), cause, name))
 
+    async def _ask(self, request: ModelRequest) -> AssistantMessage:
+        run, middleware = self._run, self._run.agent.model_middleware
+        if not middleware:
+            return (await self._send(request, stream=True)).message
+        with hiding_errors(Code.INTERNAL, f"Model middleware failed in run {run.run_id}."):
+            async with run.open_scope(run.caller.principal, middleware) as scope:
+                reply = await self._through(scope, middleware, True, request, stream=True)
+                originals = [chat.reply.message for chat in self._chats if chat.reply]
+                return _without_stale_reasoning(_sendable(reply.message), originals)
+
     async def _through(
-        self, scope: Scope, middleware: Sequence[Factory], request: ModelRequest
+        self,
+        scope: Scope,
+        middleware: Sequence[Factory],
+        outer_layers_stream: bool,
+        request: ModelRequest,
+        *,
+        stream: bool = False,
     ) -> ModelReply:
+        """The last two parameters are those of `call_next`."""
         if not isinstance(request, ModelRequest):
             raise TypeError("Model middleware must pass call_next a ModelRequest.")
+        stream = stream and outer_layers_stream
         if not middleware:
-            return await self._send(request)
-        rest = Inner(partial(self._through, scope, middleware[1:]))
+            return await self._send(request, stream)
+        rest = Inner(partial(self._through, scope, middleware[1:], stream))
         try:
             reply = await scope.build(middleware[0], (request, rest.run))
         finally:
@@ -155,19 +180,25 @@ class _Turn:
             raise TypeError(f"{middleware[0].name} must return a ModelReply.")
         return reply
 
-    async def _send(self, request: ModelRequest) -> ModelReply:
+    async def _send(self, request: ModelRequest, stream: bool) -> ModelReply:
         if self._was_asked:
             await self._start()
-        self._was_asked = True
+        self._was_asked, self._has_streamed = True, stream
+        self._chats.append(chat := ChatOperation(self._model, request, self._call_ids))
+
+        async def on_text(text: str) -> None:
+            if stream:
+                await self._run.events.emit(AssistantDelta(text))
+
         try:
-            reply = await _respond(self._model, request, self._run.events, self._call_ids)
+            reply = await _respond(self._model, request, chat, on_text)
         except Failure as failure:
             self.cause = failure
             if isinstance(failure, ModelError):
                 self.usage += failure.usage
             raise
         self.usage += reply.usage
-        self._streamed = reply.message
+        self._reply = reply.message
         return reply
 
 
@@ -181,7 +212,7 @@ async def _request(run: Run, messages: Sequence[Message]) -> ModelRequest:
 
 
 async def _respond(
-    model: Model, request: ModelRequest, events: EventEmitter, call_ids: CallIds
+    model: Model, request: ModelRequest, operation: ChatOperation, pass_on: TextListener
 ) -> ModelReply:
     """All that a model says enters here, and leaves in a form that can be sent and stored."""
     room, half = RESPONSE_BYTES, ""
@@ -195,13 +226,10 @@ async def _respond(
         if (room := room - len(text.encode())) < 0:
             raise transcript_too_large()
         if text:
-            await events.emit(AssistantDelta(text))
+            await pass_on(text)
 
     crash = f"The model failed unexpectedly in run {spans.current_run_id.get()}."
-    with (
-        ChatOperation(model, request, call_ids) as operation,
-        hiding_errors(Code.MODEL_FAILED, crash),
-    ):
+    with operation, hiding_errors(Code.MODEL_FAILED, crash):
         try:
             reply = await model.respond(request, on_text)
             if half:
@@ -216,6 +244,18 @@ async def _respond(
 
 def _is_empty(message: AssistantMessage) -> bool:
     return not (message.tool_calls or message.text.strip())
+
+
+def _without_stale_reasoning(
+    message: AssistantMessage, originals: Sequence[AssistantMessage]
+) -> AssistantMessage:
+    """The reasoning behind a text may repeat what middleware has taken out of it.
+
+    It stays beside tool calls, which some providers refuse to take back without it.
+    """
+    texts = [each.text for each in originals if each.provider_state == message.provider_state]
+    is_stale = texts and message.text not in texts and not message.tool_calls
+    return replace(message, provider_state="") if is_stale else message
 
 
 def _sendable(message: AssistantMessage) -> AssistantMessage:
