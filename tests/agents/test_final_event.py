@@ -84,7 +84,7 @@ class Replying(Model):
     [
         (lambda: None, "ModelFailed"),
         (lambda: ModelReply(message=AssistantMessage(b"bytes")), "ModelFailed"),
-        (lambda: ModelReply(message=AssistantMessage("", (ToolCall("t", {}),))), "ModelFailed"),
+        (lambda: ModelReply(message=AssistantMessage("", (ToolCall("t", 1),))), "ModelFailed"),
         (lambda: ModelReply(message=AssistantMessage("", provider_state={})), "ModelFailed"),
         (lambda: ModelReply(message=AssistantMessage("Hi."), usage=None), "ModelFailed"),
         (raising(ModelError("No.", usage=Usage("many", math.inf))), "ModelFailed"),
