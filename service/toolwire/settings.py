@@ -95,6 +95,7 @@ class Settings(BaseModel):
     rate_limit: PositiveFloat = 20_000
 
     database: SecretStr | None = None
+    secret_key: SecretStr | None = None
     replica_lease: float = Field(10, ge=0.5, le=3600)
     wait_timeout: float = Field(24 * 3600, gt=0, le=365 * 24 * 3600)
     retention: PositiveFloat = 30 * 24 * 3600

@@ -1,5 +1,6 @@
 """A PostgreSQL server of the test's own, on loopback."""
 
+import base64
 import os
 import shutil
 import signal
@@ -16,6 +17,7 @@ import psycopg
 from tests.support.conda import conda_program
 
 PASSWORD = "correct-horse"
+SECRET_KEY = base64.b64encode(b"a key for tests, and for no more").decode()
 
 
 def _programs():
@@ -98,10 +100,13 @@ def _reserved_port():
 
 @contextmanager
 def running_postgres():
+    """While it runs, every Toolwire server has the `secret_key` that PostgreSQL needs."""
+    os.environ["TOOLWIRE_SECRET_KEY"] = SECRET_KEY
     with tempfile.TemporaryDirectory() as folder, _reserved_port() as port:
         server = Postgres(Path(folder), port)
         try:
             server.start()
             yield server
         finally:
+            os.environ.pop("TOOLWIRE_SECRET_KEY", None)
             server.crash()

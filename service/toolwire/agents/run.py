@@ -37,7 +37,7 @@ class Interrupted(BaseException):
 class Attachments:
     """What a caller may send with a run's input."""
 
-    # As it was sent, since a bound secret could not be written back. Empty in place of {}.
+    # As it was sent. Empty in place of {}.
     context_json: str = field(default="", repr=False)
     files: tuple[File, ...] = ()
     include_inner_events: bool = False

@@ -106,17 +106,23 @@ class Runner:
         return agent
 
     async def bind_context(
-        self, agent: AgentDefinition, text: str, principal: Principal
+        self, agent: AgentDefinition, text: str, principal: Principal, saved: str = ""
     ) -> Provided:
+        context = await self.read_context(agent, text, principal, saved)
+        return {agent.context_type: context.copy} if context else {}
+
+    async def read_context(
+        self, agent: AgentDefinition, text: str, principal: Principal, saved: str = ""
+    ) -> RunContext | None:
         """Raises `InvalidRequest` unless the text is a context that the agent takes."""
         if agent.context is None:
             if text:
                 raise invalid_field("context", f"The agent {agent.name} takes none.")
-            return {}
-        depth = self.settings.max_json_depth
-        context = RunContext(agent.context, text, depth, self._binders, caller_key_of(principal))
-        await context.bind()
-        return {agent.context_type: context.copy}
+            return None
+        depth, key = self.settings.max_json_depth, caller_key_of(principal)
+        context = RunContext(agent.context_type, agent.context, text, depth, self._binders, key)
+        await context.bind(saved)
+        return context
 
     def scope_for(
         self, provided: Provided, principal: Principal, consumers: tuple[Factory, ...]

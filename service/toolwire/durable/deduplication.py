@@ -29,6 +29,7 @@ from toolwire.tooling.definition import name_key
 
 # A repeat looks for the outcome after the first of these, and then half as often each time.
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.5
+_DIGESTS = ("sent", "bound")
 
 
 class Deduplication:
@@ -54,7 +55,8 @@ class Deduplication:
         with hiding_errors(Code.INTERNAL, call.crash_message):
             identity = await asyncio.to_thread(self._identify, call, key)
             while (first := await self._claim(call, identity)) is not None:
-                if first.sent != identity["sent"] and first.bound != identity["bound"]:
+                matches = self._database.keys.is_digest
+                if not any(matches(getattr(first, name), identity[name]) for name in _DIGESTS):
                     message = "This idempotency key was used with other arguments, so nothing ran."
                     raise Failure(Code.CONFLICT, message, reason="IDEMPOTENCY_KEY_REUSED")
                 if (outcome := await self._outcome_of(first, call)) is not None:
@@ -62,7 +64,6 @@ class Deduplication:
         return await self._run(call, call_next, identity)
 
     def _identify(self, call: ActiveCall, key: str) -> dict[str, str]:
-        """The key salts the digests of the arguments, which may be secret and easy to guess."""
         who = call.request.caller.principal
         owner = json.dumps([self._app, who.tenant, who.subject, name_key(call.tool.name), key])
         # A default such as the time of day binds anew for each try, so either may match.
@@ -84,6 +85,8 @@ class Deduplication:
             if (first := _read(identity["key"], connection)) is None:
                 now, mine = time.time(), {"app": self._app, "replica_id": self._replica_id}
                 row = identity | mine | {"created_at": now, "due_at": now + limit}
+                # The arguments may be secret, and they and the key easy to guess.
+                row |= {name: self._database.keys.encrypt(identity[name]) for name in _DIGESTS}
                 connection.execute(calls.insert().values(row))
             return first
 

@@ -4,13 +4,14 @@ import asyncio
 import hashlib
 import json
 import re
-from collections.abc import AsyncGenerator, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, ExitStack, suppress
 from dataclasses import replace
-from typing import Any, TypeVar, TypeVarTuple
+from functools import partial
+from typing import TypeVar, TypeVarTuple
 from weakref import WeakValueDictionary
 
-from pydantic import TypeAdapter
+import sqlalchemy as sa
 
 from toolwire.access.identity import Principal
 from toolwire.agents.events import RunEvent
@@ -19,8 +20,9 @@ from toolwire.agents.runner import Runner
 from toolwire.durable.deduplication import Deduplication
 from toolwire.durable.execution.client_tools import AnyObject
 from toolwire.durable.execution.replica import Replica
-from toolwire.durable.storage import codec
+from toolwire.durable.storage import codec, migration, secrets
 from toolwire.durable.storage.database import Database, Topic
+from toolwire.durable.storage.journal import persistently
 from toolwire.durable.storage.records import (
     Answer,
     ClientTool,
@@ -36,7 +38,6 @@ from toolwire.models import Message, UserMessage
 from toolwire.schema import json_text
 from toolwire.settings import RESPONSE_BYTES
 from toolwire.telemetry.cross_process import save_context
-from toolwire.telemetry.logs import hiding_errors
 from toolwire.telemetry.spans import current_trace_id
 from toolwire.text import quote
 from toolwire.tooling.definition import Toolbox, name_key, name_problem
@@ -46,8 +47,6 @@ Ts = TypeVarTuple("Ts")
 
 _MAX_ID_BYTES = 200
 _MAX_CLIENT_TOOLS = 128
-_SECRET_CLAIM = re.compile(r"(token|secret|password|api[-_]?key|authorization|credentials?)$", re.I)
-_CLAIMS = TypeAdapter(dict[str, Any])
 
 
 class DurableRuns:
@@ -71,8 +70,27 @@ class DurableRuns:
         """Joins the other replicas, until the stack unwinds."""
         stack.callback(self._database.close)
         await self._database.open()
+        await self._encrypt_old_runs()
         await self._replica.join()
         stack.push_async_callback(self.hand_over)
+
+    async def _encrypt_old_runs(self) -> None:
+        """Encrypts the secrets that format 1 left in clear, or erases them if the run has ended."""
+        database, has_found = self._database, False
+        find = partial(migration.runs_in_clear, app=self._app)
+        while old := await persistently(partial(database.read, find)):
+            found, has_found = [], True
+            for run_id, stored, attached in old:
+                context, principal = None, stored.principal
+                with suppress(Failure):  # A run that goes on will say what is wrong.
+                    agent = self._runner.resolve(stored.request.agent, principal)
+                    text = attached.context_json
+                    context = await self._runner.read_context(agent, text, principal)
+                found.append((run_id, await secrets.separate(stored, attached, context)))
+            encrypt = partial(migration.encrypt_runs, keys=database.keys, found=found)
+            await persistently(partial(database.write, encrypt))
+        if has_found:
+            await database.drop_old_copies()
 
     async def hand_over(self) -> None:
         """Ends the watches, and leaves the runs to other replicas, or to the next start."""
@@ -98,7 +116,7 @@ class DurableRuns:
         digests = await asyncio.to_thread(_digests, attached) if id and attached else []
         fingerprint = _fingerprint(request, digests)
         try:
-            stored = await self._admit(request, attached, principal)
+            parts = await self._admit(request, attached, principal)
             slot = self._replica.capacity.take(caller_key_of(principal))
         except Failure:
             # A retry gets its run, even where a new one would now be refused.
@@ -107,22 +125,21 @@ class DurableRuns:
             raise
         with ExitStack() as unused:
             unused.callback(slot.release)
-            run = await self._write(
-                principal, Store.create, stored, attached, fingerprint, trace_id
-            )
+            run = await self._write(principal, Store.create, parts, fingerprint, trace_id)
             if run.last_sequence == 1 and self._replica.start(run.run_id, slot):
                 unused.pop_all()
         return run
 
     async def _admit(
         self, request: RunRequest, attached: Attachments, principal: Principal
-    ) -> StoredRequest:
+    ) -> secrets.Separated:
         input = UserMessage(request.input, attached.files)
         agent = self._runner.admit(request.agent, input, (), request.limits, principal)
         _check_request(request, self._runner.invoker.tools)
-        await self._runner.bind_context(agent, attached.context_json, principal)
+        context = await self._runner.read_context(agent, attached.context_json, principal)
         request = replace(request, agent=agent.name, limits=agent.limits.lowered_to(request.limits))
-        return StoredRequest(request=request, principal=_storable(principal), trace=save_context())
+        stored = StoredRequest(request=request, principal=principal, trace=save_context())
+        return await secrets.separate(stored, attached, context)
 
     async def watch(
         self, run_id: str, after: int, principal: Principal
@@ -186,10 +203,13 @@ class DurableRuns:
                 return
 
     async def _read(self, who: Principal, query: Callable[[Store, *Ts], T], *arguments: *Ts) -> T:
-        return await self._database.read(lambda c: query(Store(c, self._app, who), *arguments))
+        return await self._database.read(lambda c: query(self._store(c, who), *arguments))
 
     async def _write(self, who: Principal, change: Callable[[Store, *Ts], T], *arguments: *Ts) -> T:
-        return await self._database.write(lambda c: change(Store(c, self._app, who), *arguments))
+        return await self._database.write(lambda c: change(self._store(c, who), *arguments))
+
+    def _store(self, connection: sa.Connection, principal: Principal) -> Store:
+        return Store(connection, self._database.keys, self._app, principal)
 
     async def _wait(self, changed: asyncio.Event) -> None:
         self._require_staying()
@@ -253,21 +273,6 @@ def _digests(attached: Attachments) -> list[str]:
     if attached.include_inner_events:
         texts.append("include_inner_events")
     return [hashlib.sha256(text.encode()).hexdigest() for text in texts]
-
-
-def _storable(principal: Principal) -> Principal:
-    """The principal with its claims as JSON, less those that are named like credentials."""
-    problem = "The app's authenticator gave a claim that cannot be stored as JSON."
-    with hiding_errors(Code.INTERNAL, problem):
-        claims = _CLAIMS.dump_python(_without_secrets(principal.claims), mode="json")
-    return replace(principal, claims=claims)
-
-
-def _without_secrets(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        kept = (key for key in value if not _SECRET_CLAIM.search(str(key)))
-        return {key: _without_secrets(value[key]) for key in kept}
-    return [_without_secrets(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _checked_answer(answer: Answer, max_output_bytes: int) -> Answer:

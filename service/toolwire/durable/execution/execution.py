@@ -135,10 +135,10 @@ class Execution:
 
     async def _bind_context(self, agent: AgentDefinition) -> Provided:
         """If a deployment has changed its type, stops the run, which replays its transcript."""
-        text = self._claim.attached.context_json
+        text, saved = self._claim.secret.context_json, self._claim.secret.context_snapshot
         if not (text or agent.context):
             return {}
-        bind = partial(self._runner.bind_context, agent, text, self._caller.principal)
+        bind = partial(self._runner.bind_context, agent, text, self._caller.principal, saved)
         if not isinstance(outcome := await self._cancellation.outcome_of(bind), Failure):
             return outcome
         if outcome.code is Code.INVALID_REQUEST:

@@ -27,6 +27,7 @@ from toolwire.durable.storage import journal
 from toolwire.durable.storage.codec import Unreadable
 from toolwire.durable.storage.database import Database, Topic
 from toolwire.durable.storage.journal import Claim, Superseded, persistently
+from toolwire.durable.storage.keys import WrongKey
 from toolwire.errors import Failure
 from toolwire.limits.capacity import Capacity, Reservation, caller_key_of
 from toolwire.telemetry import gauges
@@ -185,6 +186,12 @@ class Replica:
             # It goes back in the queue as a dropped run, until a newer replica draws it.
             what = unreadable.exceptions[0]
             logger.warning("Run %s holds %s, and is left for a newer Toolwire.", run_id, what)
+        except* WrongKey:
+            logger.warning(
+                "Run %s is encrypted with a key that this server lacks, and is left for one that "
+                "has it. Add that key to secret_key (TOOLWIRE_SECRET_KEY), or cancel the run.",
+                run_id,
+            )
         except* (Stalled, Exception):
             logger.exception("Run %s cannot be stored, and will be tried again.", run_id)
             await self._crash_loops.clear(run_id, task)
@@ -194,9 +201,10 @@ class Replica:
         """None if the run has ended."""
         database, epoch = self._database, 0
         while True:
-            found = await persistently(
-                lambda: database.write(lambda c: journal.claim(c, run_id, epoch, self._id))  # noqa: B023
+            claim = partial(
+                journal.claim, keys=database.keys, run_id=run_id, epoch=epoch, replica_id=self._id
             )
+            found = await persistently(partial(database.write, claim))
             if not isinstance(found, int):
                 return found
             await persistently(lambda: self.workflows.require_readable(run_id))

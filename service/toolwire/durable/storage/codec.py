@@ -15,6 +15,7 @@ from toolwire.durable.storage.records import (
     Answer,
     ClientTool,
     RunRequest,
+    RunSecrets,
     StoredRequest,
     StoredRequestWithAttachments,
 )
@@ -61,6 +62,7 @@ RECORDS: dict[str, tuple[type, str]] = {
     "Assignment": (StoredRequest, "request principal trace"),
     "AttachedAssignment": (StoredRequestWithAttachments, "request principal trace"),
     "Attachments": (Attachments, "context_json files include_inner_events"),
+    "RunSecrets": (RunSecrets, "context_json context_snapshot claims_snapshot baggage"),
     "Answer": (Answer, "decision outcome decided_by"),
     "Failure": (Failure, "code message reason status violations retry_after effect"),
     "Violation": (Violation, "field description"),

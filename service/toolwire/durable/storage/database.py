@@ -13,8 +13,10 @@ from operator import methodcaller
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
+from pydantic import SecretStr
 
-from toolwire.durable.storage import tables
+from toolwire.durable.storage import migration, tables
+from toolwire.durable.storage.keys import Keys, key_required, keys_beside, parse_keys
 from toolwire.errors import Code, Failure, StartupError
 from toolwire.siblings import this_worker
 from toolwire.telemetry.logs import logger
@@ -156,9 +158,12 @@ def unavailable() -> Failure:
 class Database:
     """`read` and `write` raise `Unavailable` during an outage."""
 
-    def __init__(self, url: sa.URL, lease: float) -> None:
+    keys: Keys  # Once it is open.
+
+    def __init__(self, url: sa.URL, lease: float, secret_key: SecretStr | None) -> None:
         self.url = url
         self.is_sqlite = url.drivername == "sqlite"
+        self._given_keys = parse_keys(secret_key.get_secret_value()) if secret_key else []
         self._lease = lease
         # SQLite has one writer at a time, and makes the others poll for their turn.
         self._size = 1 if self.is_sqlite else _POSTGRES_CONNECTIONS
@@ -190,12 +195,34 @@ class Database:
     async def open(self) -> None:
         loop = asyncio.get_running_loop()
         try:
-            await loop.run_in_executor(self._threads, self._transact, tables.create)
+            await loop.run_in_executor(self._threads, self._open)
         except sa.exc.DBAPIError as error:
             where = f" {self.url.database}" if self.is_sqlite else ""
             problem = f"The database{where} cannot be opened: {self.cause(error)}"
             raise StartupError(problem) from None
         self.signals.start()
+
+    def _open(self) -> None:
+        self.keys = self._transact(self._find_keys)
+        self._query(migration.refuse_beside_old_replicas)
+        self._transact(migration.create)
+
+    def _find_keys(self, _: sa.Connection) -> Keys:
+        keys = self._given_keys
+        if self.is_sqlite:
+            return Keys(keys + keys_beside(str(self.url.database), may_create=not keys))
+        if not keys:
+            raise key_required()
+        return Keys(keys)
+
+    async def drop_old_copies(self) -> None:
+        """It takes as long as it takes, as it is done once, before the server serves."""
+        loop = asyncio.get_running_loop()
+        try:
+            await loop.run_in_executor(self._threads, self._query, migration.drop_old_copies)
+        except sa.exc.DBAPIError as error:
+            problem = "Old secrets stay in the database's free space until you vacuum it: %s"
+            logger.warning(problem, self.cause(error))
 
     def close(self) -> None:
         self.signals.stop()
@@ -204,13 +231,13 @@ class Database:
         self._engine.dispose()
 
     async def read(self, transaction: Transaction[T]) -> T:
-        def connected() -> T:
-            with self._engine.connect() as connection:
-                if not self.is_sqlite:
-                    connection.execution_options(isolation_level="AUTOCOMMIT")
-                return transaction(connection)
+        return await self._in_thread(self._threads, lambda: self._query(transaction))
 
-        return await self._in_thread(self._threads, connected)
+    def _query(self, transaction: Transaction[T]) -> T:
+        with self._engine.connect() as connection:
+            if not self.is_sqlite:
+                connection.execution_options(isolation_level="AUTOCOMMIT")
+            return transaction(connection)
 
     async def write(self, transaction: Transaction[T], *, urgent: bool = False) -> T:
         """After `Unavailable`, the transaction may or may not have committed."""
@@ -277,6 +304,7 @@ def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = "IMMEDIATE"
     connection.execute("PRAGMA busy_timeout = 5000")
     connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")
     # Two that switch a new file to WAL together do not wait for each other: one fails at once.
     for pause in (0.05, 0.2, 1, None):
         try:

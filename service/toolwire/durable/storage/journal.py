@@ -24,11 +24,12 @@ from toolwire.agents.events import (
     TurnStarted,
 )
 from toolwire.agents.run import Attachments, Interrupted, RunCancellation
-from toolwire.durable.storage import codec, conversations, log
+from toolwire.durable.storage import codec, conversations, log, secrets
 from toolwire.durable.storage.database import Database, Topic, signal
+from toolwire.durable.storage.keys import Keys, WrongKey
 from toolwire.durable.storage.log import Row
-from toolwire.durable.storage.records import Answer, StoredRequest, StoredRequestWithAttachments
-from toolwire.durable.storage.tables import attachments, attempts, recoveries, runs, waits
+from toolwire.durable.storage.records import Answer, RunSecrets, StoredRequest
+from toolwire.durable.storage.tables import attempts, recoveries, runs, waits
 from toolwire.errors import Code, Failure
 from toolwire.models import Message
 
@@ -67,6 +68,7 @@ class Claim:
     tries: int
     stored: StoredRequest
     attached: Attachments
+    secret: RunSecrets
     history: tuple[Message, ...]
     milestones: list[Event]
     # When the run was stored, and the milestones with their times.
@@ -89,15 +91,21 @@ async def persistently(operation: Callable[[], Awaitable[T]]) -> T:
 
 
 def claim(
-    connection: sa.Connection, run_id: str, epoch: int, replica_id: str
+    connection: sa.Connection, keys: Keys, run_id: str, epoch: int, replica_id: str
 ) -> Claim | int | None:
     """Takes the run up if its epoch is this one, else returns its epoch. None if it has ended.
 
-    `Unreadable` rolls the transaction back, so such a run is left as it was.
+    `Unreadable` and `WrongKey` roll the transaction back, so such a run is left as it was.
     """
     run = log.lock_run(connection, run_id, runs.c.state == "running")
     if run is None or run.epoch != epoch:
         return None if run is None else int(run.epoch)
+    try:
+        secret = secrets.read(connection, keys, run_id, renew=epoch > 0)
+    except WrongKey:
+        if not run.cancel_requested:
+            raise
+        secret = RunSecrets()  # Nothing runs in a cancelled run, so it can end without them.
     log.change_run(connection, run_id, epoch=epoch + 1, writes=0, revision=run.revision + 1)
     timeline: list[Timed] = []
     tried: Counter[str] = Counter()
@@ -110,17 +118,14 @@ def claim(
     history: tuple[Message, ...] = ()
     if run.conversation_id:
         history, _ = conversations.read(connection, _key(run), codec.load_all)
-    query = sa.select(runs.c.assignment_json).where(runs.c.run_id == run_id)
-    stored, attached = codec.load_all(connection.execute(query).scalar_one()), Attachments()
-    if isinstance(stored, StoredRequestWithAttachments):
-        query = sa.select(attachments.c.attachments_json).filter_by(run_id=run_id)
-        attached = codec.load_all(connection.execute(query).scalar_one())
+    stored, attached = secrets.read_request(connection, run_id)
     return Claim(
         run_id=run_id,
         epoch=epoch + 1,
         tries=_count_try(connection, run_id, replica_id) if epoch else 0,
-        stored=stored,
+        stored=secrets.rejoin(stored, secret),
         attached=attached,
+        secret=secret,
         history=history,
         milestones=milestones,
         created_ns=int(run.created_at * 1e9),
@@ -262,7 +267,7 @@ class Journal:
         await self.flush(settle)
 
     async def finish(self, last: RunCompleted | RunFailed) -> None:
-        """The final event, the run's state and its conversation change together."""
+        """The final event, the run's state, its secrets and its conversation change together."""
         await self._before_end(last)
         error = last.error if isinstance(last, RunFailed) else None
         cancelled = error and error.code is Code.RUN_CANCELLED
@@ -274,6 +279,7 @@ class Journal:
             log.append(
                 connection, run.run_id, run.last_sequence, final, ended_at=time.time(), **ending
             )
+            secrets.erase(connection, run.run_id)
             if run.conversation_id:
                 limit = self._max_conversation_bytes
                 conversations.end_turn(connection, _key(run), last.messages, limit)

@@ -33,7 +33,7 @@ class RunRequest:
 
 @dataclass(frozen=True, kw_only=True)
 class StoredRequest:
-    """All that a replica needs to carry out a run, however long after it was asked for."""
+    """What a replica needs to carry out a run. Its claims and baggage are stored encrypted."""
 
     request: RunRequest
     principal: Principal
@@ -43,6 +43,15 @@ class StoredRequest:
 
 class StoredRequestWithAttachments(StoredRequest):
     """Its tag tells a replica to read the run's `Attachments`, from a table of their own."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class RunSecrets:
+    # As it was sent, and as `RunContext.save` gives it.
+    context_json: str = ""
+    context_snapshot: str = ""
+    claims_snapshot: str = ""
+    baggage: str = ""
 
 
 @dataclass(frozen=True)

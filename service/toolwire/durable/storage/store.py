@@ -10,19 +10,13 @@ import sqlalchemy as sa
 
 from toolwire.access.identity import Principal, authorise
 from toolwire.agents.events import RunCompleted, RunEvent, RunStarted, ToolCallWaiting
-from toolwire.agents.run import Attachments
-from toolwire.durable.storage import codec, conversations, log
+from toolwire.durable.storage import codec, conversations, log, secrets
 from toolwire.durable.storage.database import Topic, signal
+from toolwire.durable.storage.keys import Keys
 from toolwire.durable.storage.log import RUN_COLUMNS, Row
-from toolwire.durable.storage.records import (
-    Answer,
-    RunFilter,
-    RunSummary,
-    StoredRequest,
-    StoredRequestWithAttachments,
-)
-from toolwire.durable.storage.tables import attachments, runs, waits
+from toolwire.durable.storage.records import Answer, RunFilter, RunSummary
 from toolwire.durable.storage.tables import conversations as conversation_rows
+from toolwire.durable.storage.tables import runs, waits
 from toolwire.errors import Code, Failure, invalid_field
 from toolwire.models import Message
 from toolwire.text import quote, shorten
@@ -43,55 +37,53 @@ def _not_found(run_id: str) -> Failure:
 class Store:
     """The part of the database that one principal may see, within one transaction."""
 
-    def __init__(self, connection: sa.Connection, app: str, principal: Principal) -> None:
+    def __init__(
+        self, connection: sa.Connection, keys: Keys, app: str, principal: Principal
+    ) -> None:
         self._connection = connection
+        self._keys = keys
         self._app = app
         self._principal = principal
         self._owner = {"app": app, "tenant": principal.tenant, "subject": principal.subject}
         self._scopes = sorted(filter(None, principal.scopes))
 
-    def create(
-        self, stored: StoredRequest, attached: Attachments, fingerprint: str, trace_id: str
-    ) -> RunSummary:
-        request = stored.request
+    def create(self, parts: secrets.Separated, digest: str, trace_id: str) -> RunSummary:
+        request = parts.stored.request
         key = self._key(request.conversation_id)
         # The lock comes first, so that a repeated request finds its run, and not a busy signal.
         active = conversations.lock(self._connection, key) if request.conversation_id else None
-        if earlier := self.repeated(request.request_id, fingerprint):
+        if earlier := self.repeated(request.request_id, digest):
             return earlier
         if active:
             raise conversations.busy(key, active)
         run_id = new_id("run")
-        if attached:
-            stored = StoredRequestWithAttachments(**vars(stored))
         row = self._owner | {
             "run_id": run_id,
             "agent": request.agent,
             "conversation_id": request.conversation_id,
             "request_id": request.request_id or None,
-            "fingerprint": fingerprint,
+            "request_digest": self._keys.encrypt(digest) if parts.secret.context_json else digest,
             "created_at": time.time(),
             "input_start_json": codec.dumps(shorten(request.input, _INPUT_START_BYTES)),
-            "assignment_json": codec.dumps(stored),
+            "assignment_json": codec.dumps(parts.stored),
         }
         self._connection.execute(runs.insert(), row)
-        if attached:
-            row = {"run_id": run_id, "attachments_json": codec.dumps(attached)}
-            self._connection.execute(attachments.insert(), row)
+        secrets.insert(self._connection, self._keys, run_id, parts)
         started = time.time_ns(), RunStarted(request.agent, trace_id)
         log.append(self._connection, run_id, 0, [started])
         if request.conversation_id:
             conversations.begin_turn(self._connection, key, run_id)
         return self.get(run_id)
 
-    def repeated(self, request_id: str, fingerprint: str) -> RunSummary | None:
+    def repeated(self, request_id: str, digest: str) -> RunSummary | None:
         """The run that an earlier request of this id made."""
         if not request_id:
             return None
-        query = sa.select(runs.c.run_id, runs.c.fingerprint).where(
+        query = sa.select(runs.c.run_id, runs.c.request_digest).where(
             self._in_tenant, self._is_mine, runs.c.request_id == request_id
         )
-        if (row := self._connection.execute(query).first()) and row.fingerprint != fingerprint:
+        row = self._connection.execute(query).first()
+        if row and not self._keys.is_digest(row.request_digest, digest):
             message = f"The request_id {quote(request_id)} was used with other arguments."
             raise Failure(Code.CONFLICT, message, reason="REQUEST_ID_REUSED")
         return self.get(row.run_id) if row else None

@@ -4,12 +4,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from toolwire.errors import StartupError
-
-VERSION = 1
-# Any number will do, as long as every replica takes the same lock.
-_CREATION_LOCK = 0x746F6F6C77697265
-
 metadata = sa.MetaData()
 
 
@@ -38,7 +32,8 @@ runs = sa.Table(
     _column("agent", sa.Text),
     _column("conversation_id", sa.Text),
     _column("request_id", sa.Text, nullable=True),
-    _column("fingerprint", sa.Text),
+    # Tells a repeated request from another. It is encrypted if a context went into it.
+    _column("request_digest", sa.Text),
     # running, completed, failed or cancelled. Whether it waits is read from its calls.
     _column("state", sa.Text, "running"),
     _column("created_at", sa.Double),
@@ -61,9 +56,19 @@ runs = sa.Table(
     sa.Index("toolwire_runs_end", "app", "ended_at", "epoch"),
 )
 
-# A run's context and files. They are apart from its row, which every event changes.
+# A run's files. They are apart from its row, which every event changes.
 attachments = sa.Table(
     "toolwire_attachments", metadata, _part_of_run(), _column("attachments_json", sa.Text)
+)
+
+# Only a run that has not ended has a row. NULL marks a run of format 1 that is still in clear.
+secrets = sa.Table(
+    "toolwire_secrets", metadata, _part_of_run(), _column("encrypted", sa.Text, nullable=True)
+)
+
+# A run's context, with its secrets masked and its excluded fields left out.
+masked_contexts = sa.Table(
+    "toolwire_masked_contexts", metadata, _part_of_run(), _column("context_json", sa.Text)
 )
 
 events = sa.Table(
@@ -138,7 +143,7 @@ calls = sa.Table(
     # A digest of the app, the caller, the tool and the idempotency key, which is not itself kept.
     _column("key", sa.Text, primary_key=True),
     _column("app", sa.Text),
-    # Digests of the arguments, as they were sent and as they were bound.
+    # Digests of the arguments, as they were sent and as they were bound. Both are encrypted.
     _column("sent", sa.Text),
     _column("bound", sa.Text),
     # Whose it is: one try at the call, on one replica.
@@ -153,18 +158,3 @@ calls = sa.Table(
 
 # Empty, but for the moment in which a replica finds out whether the database has room again.
 probes = sa.Table("toolwire_probes", metadata, _column("filler", sa.LargeBinary))
-
-
-def create(connection: sa.Connection) -> None:
-    """Makes the tables that are missing, and refuses a database that a later format changed."""
-    if connection.dialect.name == "postgresql":
-        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_CREATION_LOCK)))
-    if not sa.inspect(connection).has_table(format_version.name):
-        format_version.create(connection)
-        connection.execute(format_version.insert().values(version=VERSION))
-    if (found := connection.scalar(sa.select(format_version))) != VERSION:
-        raise StartupError(
-            f"The database is in format {found}, and this Toolwire reads format {VERSION}. "
-            "Upgrade Toolwire."
-        )
-    metadata.create_all(connection)

@@ -1,0 +1,104 @@
+"""Makes the tables of a new database, and brings one of format 1 up to date."""
+
+import time
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from toolwire.agents.run import Attachments
+from toolwire.durable.storage import codec, secrets, tables
+from toolwire.durable.storage.keys import Keys
+from toolwire.durable.storage.records import RunSecrets, StoredRequest
+from toolwire.durable.storage.tables import format_version, replicas, runs
+from toolwire.errors import StartupError
+
+VERSION = 2
+# Any number will do, as long as every replica takes the same lock.
+_CREATION_LOCK = 0x746F6F6C77697265
+# A replica raises its beat five times in a lease.
+_LEASE_SHARE, _LONGEST_WATCH_SECONDS = 0.3, 20
+_BATCH = 20
+
+
+def refuse_beside_old_replicas(connection: sa.Connection) -> None:
+    """Blocks, if a server of format 1 was killed or still runs, until it is known which."""
+
+    def leases() -> dict[str, tuple[int, float]]:
+        query = sa.select(replicas).where(replicas.c.lease > 0)
+        return {row.replica_id: (row.beat, row.lease) for row in connection.execute(query)}
+
+    if not sa.inspect(connection).has_table(format_version.name):
+        return
+    # In this order, no replica of the new format is among them.
+    before = leases()
+    if not before or connection.scalar(sa.select(format_version)) != 1:
+        return
+    longest = max(lease for _, lease in before.values())
+    time.sleep(min(_LEASE_SHARE * longest, _LONGEST_WATCH_SECONDS))
+    if any(before.get(replica_id, now) != now for replica_id, now in leases().items()):
+        raise StartupError(
+            "A server of Toolwire 0.1 is using the database, and cannot share it with this one. "
+            "Stop every such server, and then start this one, which takes their runs up."
+        )
+
+
+def create(connection: sa.Connection) -> None:
+    """Makes the tables that are missing, and refuses a database that a later format changed."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_CREATION_LOCK)))
+    if not sa.inspect(connection).has_table(format_version.name):
+        format_version.create(connection)
+        connection.execute(format_version.insert().values(version=VERSION))
+    if (found := connection.scalar(sa.select(format_version))) not in (1, VERSION):
+        raise StartupError(
+            f"The database is in format {found}, and this Toolwire reads format {VERSION}. "
+            "Upgrade Toolwire."
+        )
+    tables.metadata.create_all(connection)
+    if found == 1:
+        _from_format_1(connection)
+        connection.execute(format_version.update().values(version=VERSION))
+
+
+def _from_format_1(connection: sa.Connection) -> None:
+    # Format 1 names this column whenever it reads or writes a run. So a replica that was frozen,
+    # and went unseen, wakes to errors and changes nothing.
+    connection.exec_driver_sql("ALTER TABLE toolwire_runs RENAME fingerprint TO request_digest")
+    connection.execute(tables.secrets.insert().from_select(["run_id"], sa.select(runs.c.run_id)))
+
+
+def runs_in_clear(
+    connection: sa.Connection, app: str
+) -> list[tuple[str, StoredRequest, Attachments]]:
+    """A few of format 1's runs. Each app sees to its own, since it has their key and types."""
+    query = sa.select(runs.c.run_id).join(tables.secrets)
+    query = query.where(runs.c.app == app, tables.secrets.c.encrypted.is_(None)).limit(_BATCH)
+    return [(id, *secrets.read_request(connection, id)) for id in connection.scalars(query).all()]
+
+
+def encrypt_runs(
+    connection: sa.Connection, keys: Keys, found: Sequence[tuple[str, secrets.Separated]]
+) -> None:
+    """Stores them as they would be stored now, unless another replica just has."""
+    for run_id, parts in sorted(found, key=lambda each: each[0]):
+        query = sa.select(runs.c.state, runs.c.request_digest).filter_by(run_id=run_id)
+        run = connection.execute(query.with_for_update()).first()
+        mark = tables.secrets.delete().filter_by(run_id=run_id, encrypted=None)
+        if run is None or not connection.execute(mark).rowcount:
+            continue
+        values = {"assignment_json": codec.dumps(parts.stored)}
+        if parts.secret.context_json:
+            values["request_digest"] = keys.encrypt(run.request_digest)
+        connection.execute(runs.update().filter_by(run_id=run_id).values(values))
+        connection.execute(tables.attachments.delete().filter_by(run_id=run_id))
+        kept = parts if run.state == "running" else parts._replace(secret=RunSecrets())
+        secrets.insert(connection, keys, run_id, kept)
+
+
+def drop_old_copies(connection: sa.Connection) -> None:
+    """A database keeps the old versions of rows in its files until they are written anew."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("VACUUM FULL toolwire_runs, toolwire_attachments")
+    else:
+        connection.exec_driver_sql("VACUUM")
+        connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")

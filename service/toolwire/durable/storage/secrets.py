@@ -1,0 +1,115 @@
+"""What is secret in a run: kept encrypted while it goes on, and erased when it ends."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from toolwire.agents.context import RunContext
+from toolwire.agents.run import Attachments
+from toolwire.durable.storage import codec
+from toolwire.durable.storage.keys import Keys
+from toolwire.durable.storage.records import (
+    RunSecrets,
+    StoredRequest,
+    StoredRequestWithAttachments,
+)
+from toolwire.durable.storage.tables import attachments, masked_contexts, runs, secrets
+from toolwire.errors import Code, Failure
+from toolwire.schema.snapshots import CannotRestore, restore, snapshot
+from toolwire.text import quote
+
+
+class Separated(NamedTuple):
+    """A request in the parts that are stored apart. Only `secret` holds a secret."""
+
+    stored: StoredRequest
+    attached: Attachments
+    secret: RunSecrets
+    masked_context: str
+
+
+async def separate(
+    stored: StoredRequest, attached: Attachments, context: RunContext | None
+) -> Separated:
+    """Raises `Failure` for a claim that a run's tools could not be given as it is."""
+    trace, claims = dict(stored.trace), stored.principal.claims
+    saved, masked = await context.save() if context else ("", "")
+    secret = RunSecrets(
+        context_json=attached.context_json,
+        context_snapshot=saved,
+        claims_snapshot=_snapshot_of(claims) if claims else "",
+        baggage=trace.pop("baggage", ""),
+    )
+    attached = replace(attached, context_json="")
+    kind = StoredRequestWithAttachments if attached else StoredRequest
+    principal = replace(stored.principal, claims={})
+    plain = kind(request=stored.request, principal=principal, trace=trace)
+    return Separated(plain, attached, secret, masked)
+
+
+def _snapshot_of(claims: Mapping[str, Any]) -> str:
+    saved = snapshot(dict(claims))
+    for name, claim in saved[2]:
+        try:
+            restore(claim)
+        except CannotRestore as error:
+            message = (
+                f"The app's authenticator gave a claim that cannot be stored: {quote(str(name))} "
+                f"holds a {error}. Give it as text, numbers, lists and dicts."
+            )
+            raise Failure(Code.INTERNAL, message) from None
+    return json.dumps(saved)
+
+
+def rejoin(stored: StoredRequest, secret: RunSecrets) -> StoredRequest:
+    """The request with its claims and its baggage."""
+    claims = restore(json.loads(secret.claims_snapshot)) if secret.claims_snapshot else {}
+    trace = {**stored.trace, "baggage": secret.baggage} if secret.baggage else stored.trace
+    return replace(stored, principal=replace(stored.principal, claims=claims), trace=trace)
+
+
+def insert(connection: sa.Connection, keys: Keys, run_id: str, parts: Separated) -> None:
+    """Stores the parts that are not in the run's own row."""
+    key = {"run_id": run_id}
+    if parts.attached:
+        row = key | {"attachments_json": codec.dumps(parts.attached)}
+        connection.execute(attachments.insert(), row)
+    if parts.secret != RunSecrets():
+        row = key | {"encrypted": keys.encrypt(codec.dumps(parts.secret))}
+        connection.execute(secrets.insert(), row)
+    if parts.masked_context:
+        row = key | {"context_json": codec.dumps(parts.masked_context)}
+        connection.execute(masked_contexts.insert(), row)
+
+
+_IS_RUN = secrets.c.run_id == sa.bindparam("id")
+_READ = sa.select(secrets.c.encrypted).where(_IS_RUN)
+_ERASE = secrets.delete().where(_IS_RUN)
+
+
+def read(connection: sa.Connection, keys: Keys, run_id: str, *, renew: bool) -> RunSecrets:
+    """Raises `WrongKey`. `renew` encrypts them with the first key, so that an old one can go."""
+    if (token := connection.scalar(_READ, {"id": run_id})) is None:
+        return RunSecrets()
+    text = keys.decrypt(token)
+    if renew:
+        change = secrets.update().filter_by(run_id=run_id).values(encrypted=keys.encrypt(text))
+        connection.execute(change)
+    secret: RunSecrets = codec.load_all(text)
+    return secret
+
+
+def erase(connection: sa.Connection, run_id: str) -> None:
+    connection.execute(_ERASE, {"id": run_id})
+
+
+def read_request(connection: sa.Connection, run_id: str) -> tuple[StoredRequest, Attachments]:
+    query = sa.select(runs.c.assignment_json).where(runs.c.run_id == run_id)
+    stored = codec.load_all(connection.execute(query).scalar_one())
+    if not isinstance(stored, StoredRequestWithAttachments):
+        return stored, Attachments()
+    query = sa.select(attachments.c.attachments_json).filter_by(run_id=run_id)
+    return stored, codec.load_all(connection.execute(query).scalar_one())
