@@ -20,6 +20,7 @@ from toolwire.agents.definition import (
     define_agent,
     with_inner_agents,
 )
+from toolwire.agents.direct_calls import with_agents_guards
 from toolwire.definition import AppDefinition
 from toolwire.errors import Problems, StartupError
 from toolwire.injection.annotations import plain_type
@@ -49,8 +50,10 @@ _PROVIDED: dict[Any, ScopeName] = {**dict.fromkeys(PROVIDED_TO_CALLS, "call"), I
 
 
 class App:
-    """Everything that one server hosts. An agent's tools need not be listed again in `tools`.
+    """Everything that one server hosts.
 
+    A tool that only agents list has their scopes and middleware, even in a direct call. One that
+    is in `tools` is published under its own options.
     `contract` names the lock file of the typed service, relative to the module that makes the app.
     `authenticator` takes each request's metadata and `Peer`, and returns its `Principal` or None.
     `middleware` runs around every tool call, with the first outermost.
@@ -185,15 +188,17 @@ def define_app(
         _check_overrides(provided, graph, overrides, consumers, problems)
         graph = graph.used_by(consumers)
     graph.check(consumers, problems)
+    problems.add(*provided.ignored_dependencies(consumers))
     _check_outside_calls(graph, outside_calls, problems)
 
     toolbox = _by_name("tool", tools, problems)
     listed = [(agent.name, agents[agent]) for agent in agents if agent in app.agents]
     agents_by_name = _by_name("agent", listed, problems)
     problems.raise_if_any()
+    published = [tool for entry in app.tools for tool in catalogue.tools_of(entry)]
     return AppDefinition(
         name=app.name,
-        tools=toolbox,
+        tools=with_agents_guards(toolbox, published, agents_by_name.values(), agents),
         agents=agents_by_name,
         graph=graph.used_by(consumers),
         contract=app.contract,

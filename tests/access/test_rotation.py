@@ -119,7 +119,6 @@ BREAKS = {
     "is not UTF-8": lambda path: path.write_text(billing("hunter2"), "utf-16"),
     "RecursionError": lambda path: path.write_text("hunter2 = " + "[" * 5000),
     "over the limit": lambda path: os.truncate(path, 17 * 1024 * 1024),
-    "is missing": lambda path: path.unlink(),
     "is not a file": lambda path: (path.unlink(), os.mkfifo(path)),
 }
 
@@ -136,6 +135,14 @@ async def test_broken_key_file_keeps_the_last_good_one(serve, keys, logged, capl
     await logged("Reloaded the API keys")
     assert await who(client, "new") == "billing"
     assert "hunter2" not in caplog.text
+
+
+async def test_deleting_the_key_file_revokes_its_keys(serve, keys, logged):
+    client = await serve(whoami, api_keys_file=keys)
+    keys.unlink()
+    client.server.reload()
+    await logged("Reloaded the API keys")
+    assert await who(client, "old") is None
 
 
 @pytest.mark.usefixtures("quick_polls")

@@ -183,3 +183,17 @@ def test_two_marks_under_one_name_are_refused():
 def test_misspelt_guard_is_refused():
     [problem] = problems_of(App("shop", tools=[tool(a_function(), **NAMES, scope=["admin"])]))
     assert "Did you mean 'scopes'?" in problem
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        *({"requires_approval": None}, {"requires_approval": ""}, {"deduplicate": None}),
+        *({"read_only": "false"}, {"idempotent": 1}),
+        {"approval_scope": ["boss"], "requires_approval": True},
+    ],
+)
+def test_guard_that_is_neither_true_nor_false_is_refused(option):
+    [problem] = problems_of(App("shop", tools=[tool(a_function(), **NAMES, **option)]))
+    name, value = next(iter(option.items()))
+    assert f"has {name}={value!r}. Use" in problem

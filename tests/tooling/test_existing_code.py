@@ -168,15 +168,22 @@ def test_method_that_two_services_share_is_refused():
     assert "is a method of Orders and Returns" in problem
 
 
-def test_provided_type_among_a_methods_inputs_is_refused():
+@pytest.mark.parametrize("form", ["function", "marked method", "method", "partial"])
+def test_provided_type_among_the_inputs_is_refused(form):
     class Limits(BaseModel):
         most: int = 10
+
+    def refund(cents: int, limits: Limits | None = None) -> None:
+        """Refunds."""
 
     class Refunds:
         def refund(self, cents: int, limits: Limits) -> None:
             """Refunds."""
 
-    app = App("shop", tools=[tool(Refunds().refund)])
+    if form == "marked method":
+        tool(Refunds.refund)
+    code = {"function": refund, "partial": partial(refund, 5)}.get(form, Refunds().refund)
+    app = App("shop", tools=[tool(code)])
     app.provide_value(Limits())
     [problem] = problems_of(app)
     assert "'limits' is set by the caller" in problem
@@ -355,6 +362,53 @@ def test_depends_in_a_factory_is_refused_unless_a_service_fills_it():
     app.provide(orders)
     [problem] = problems_of(app)
     assert "orders's parameter 'tenant' has Depends(...), which Toolwire does not run" in problem
+
+
+def open_region() -> Region:
+    return Region("eu")
+
+
+def require_admin() -> Region:
+    raise AssertionError
+
+
+@pytest.mark.parametrize("user", ["factory", "middleware", "tool"])
+@pytest.mark.parametrize(
+    ("wanted", "marker", "words"),
+    [
+        (Region, Depends(require_admin), "depends on require_admin, which would never run"),
+        (Principal, Depends(require_admin), "depends on require_admin, which would never run"),
+        (Region, Security(open_region, scopes=["admin"]), "asks for scopes"),
+    ],
+)
+def test_dependency_that_would_not_run_is_refused(user, wanted, marker, words):
+    def orders(region: wanted = marker) -> Orders: ...
+
+    async def around(call, call_next, region: Annotated[wanted, marker]): ...
+
+    def direct(region: Inject[wanted] = marker) -> None: ...
+
+    code = direct if user == "tool" else lambda: None
+    code.__annotations__["return"] = None
+    middleware = [around] if user == "middleware" else []
+    app = App("shop", tools=[tool(code, name="t", description="d")], middleware=middleware)
+    app.provide(open_region)
+    if user == "factory":
+        app.provide(orders)
+    [problem] = problems_of(app)
+    assert words in problem
+
+
+async def test_dependency_that_the_app_provides_runs_and_can_be_overridden():
+    def where(region: Inject[Region] = Depends(open_region)) -> str:  # noqa: B008
+        """Says where."""
+        return region
+
+    app = App("shop", tools=[tool(where)])
+    app.provide(open_region)
+    for overrides, region in (({}, "eu"), ({Region: Region("us")}, "us")):
+        async with TestClient(app, overrides=overrides) as client:
+            assert await client.invoke("where") == {"result": region}
 
 
 class Receipt(BaseModel):

@@ -253,3 +253,16 @@ async def test_output_that_is_binary_is_told_from_one_that_is_wrong(serve, field
     with pytest.raises(ToolExecutionFailed) as raised:
         await (await serve(attach)).invoke("attach")
     assert raised.value.reason == reason
+
+
+@pytest.mark.parametrize("answer", [None, 0, 1, "", "no", []])
+async def test_approval_rule_that_answers_neither_yes_nor_no_fails_the_call(serve, answer):
+    ran = []
+
+    @tool(description="d", requires_approval=lambda input: answer)
+    async def pay() -> None:
+        ran.append(True)
+
+    with pytest.raises(ToolExecutionFailed, match="must return True or False") as failed:
+        await (await serve(pay)).invoke("pay")
+    assert (ran, failed.value.effect) == ([], "NONE")

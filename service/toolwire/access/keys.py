@@ -68,7 +68,9 @@ class ApiKeys:
         self._plain = dict(_listed(plain.get_secret_value())) if plain else {}
         self.file: Watched[dict[str, Principal]] | None = None
         if path := settings.api_keys_file:
-            self.file = Watched("the API keys", [path.absolute()], self._with_named)
+            # Whoever deletes the file means to revoke its keys.
+            paths = [path.absolute()]
+            self.file = Watched("the API keys", paths, self._with_named, missing_is_empty=True)
             if self.file.current == self._plain:
                 raise StartupError(f"The key file {path} holds no keys. Add a [keys.NAME] table.")
 

@@ -30,8 +30,14 @@ class Watched(Generic[T]):
     """
 
     def __init__(
-        self, name: str, paths: Sequence[Path], build: Callable[[Mapping[Path, bytes]], T]
+        self,
+        name: str,
+        paths: Sequence[Path],
+        build: Callable[[Mapping[Path, bytes]], T],
+        *,
+        missing_is_empty: bool = False,
     ) -> None:
+        self._missing_is_empty = missing_is_empty
         self._name = name
         self._paths = paths
         self._build = build
@@ -87,6 +93,9 @@ class Watched(Generic[T]):
         contents = {}
         for path in self._paths:
             try:
+                if self._missing_is_empty and not path.exists():
+                    contents[path] = b""
+                    continue
                 if not path.is_file():  # Opening a pipe would wait for ever.
                     return f"{path} is missing, or is not a file."
                 with path.open("rb") as file:

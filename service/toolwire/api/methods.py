@@ -19,6 +19,10 @@ _AGENTS = "toolwire.v1.AgentService"
 _RUNS = "toolwire.v1.RunService"
 
 
+def generic_services() -> list[ServiceDescriptor]:
+    return [descriptor_pool.Default().FindServiceByName(n) for n in (_TOOLS, _AGENTS, _RUNS)]
+
+
 def method_table(
     runtime: Runtime, contract: Contract | None
 ) -> tuple[list[ServiceDescriptor], dict[str, Method[Any, Any]]]:
@@ -52,7 +56,7 @@ def method_table(
             f"{_RUNS}/DeleteConversation", v1.DeleteConversationRequest, runs.delete_conversation
         ),
     ]
-    services = [descriptor_pool.Default().FindServiceByName(n) for n in (_TOOLS, _AGENTS, _RUNS)]
+    services = generic_services()
     if contract:
         services += (typed := typed_services(contract))
         methods += typed_methods(runtime, contract, typed)

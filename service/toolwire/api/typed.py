@@ -158,13 +158,13 @@ class _Agent:
         self, response_type: type[Message], request: Any, caller: Caller
     ) -> AsyncGenerator[Message, None]:
         caller.takes_raw_files = True
-        generic = await self._starting(request, v1.RunAgentRequest())
+        generic = await self._starting(request, v1.RunAgentRequest(), caller)
         async with aclosing(self._live.run_agent(generic, caller)) as events:
             async for event in events:
                 yield self._typed(event, response_type)
 
     async def start(self, response_type: type[Any], request: Any, caller: Caller) -> Any:
-        generic = await self._starting(request, v1.StartRunRequest())
+        generic = await self._starting(request, v1.StartRunRequest(), caller)
         return response_type(run_id=(await self._durable.start_run(generic, caller)).run_id)
 
     async def watch(
@@ -178,7 +178,9 @@ class _Agent:
             async for event in events:
                 yield self._typed(event, response_type)
 
-    async def _starting(self, request: Any, generic: StartT) -> StartT:
+    async def _starting(self, request: Any, generic: StartT, caller: Caller) -> StartT:
+        # First, since a fault in the context would tell any caller of its fields.
+        self._runtime.runner.resolve(self._key, caller.principal)
         generic.agent = self._key
         if self._decode:
             context = _Arguments(request.context, self._decode)

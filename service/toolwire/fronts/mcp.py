@@ -32,7 +32,7 @@ from toolwire.telemetry.gauges import count_refusal
 from toolwire.telemetry.spans import Attributes, Operation
 from toolwire.text import shorten
 from toolwire.tooling.call import Call, Caller, JsonArguments, Result
-from toolwire.tooling.definition import ToolDefinition, name_key, visible_tools
+from toolwire.tooling.definition import ToolDefinition, must_name_agent, name_key, visible_tools
 from toolwire.tooling.invoker import Invoker
 from toolwire.tooling.streaming import Progress, stream_call
 
@@ -118,7 +118,9 @@ def _server(runtime: Runtime, submit: Submit) -> Server[Any]:
     toolbox = {k: t for k, t in runtime.invoker.tools.items() if not t.options.requires_approval}
 
     async def list_tools(_: object, caller: Caller) -> types.ListToolsResult:
-        tools = visible_tools(toolbox, caller.principal)
+        visible = visible_tools(toolbox, caller.principal)
+        # Nor can a call name an agent.
+        tools = [tool for tool in visible if not must_name_agent(tool, caller.principal)]
         return types.ListToolsResult(tools=[_describe(tool) for tool in tools])
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> Any:

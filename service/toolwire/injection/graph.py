@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 from types import UnionType
@@ -12,7 +12,6 @@ from toolwire.errors import Problems
 from toolwire.injection.annotations import Unresolved, plain_type
 from toolwire.injection.factories import Factory, Need, ScopeName, is_abstract, value_factory
 from toolwire.injection.signatures import label, unresolved_fault
-from toolwire.telemetry.logs import logger
 
 
 @dataclass(frozen=True)
@@ -105,10 +104,27 @@ class Graph:
                 f"{name} lives as long as the app, but needs {label(key)}, which lives for one "
                 f"call. Give {name} the call scope, or remove that dependency."
             )
-        asked = getattr(need.marker, "dependency", None)
-        if asked and asked is not getattr(self.factories.get(key), "make", None):
-            logger.warning("%s gets the app's %s. %s never runs.", where, label(key), label(asked))
         return None
+
+    def ignored_dependencies(self, consumers: Iterable[Factory]) -> Iterator[str]:
+        """Finds each `Depends(...)` that would not run. It may well be a guard."""
+        for factory in (*consumers, *self.factories.values()):
+            for need in factory.needs:
+                key, asked = self.key_of(need.type), getattr(need.marker, "dependency", None)
+                where = f"{factory.name}'s parameter {need.parameter!r}"
+                if key is None:  # `check` reports it.
+                    continue
+                if asked and asked != getattr(self.factories.get(key), "make", None):
+                    yield (
+                        f"{where} depends on {label(asked)}, which would never run, since "
+                        f"{label(key)} comes from elsewhere. Write app.provide({label(asked)}) in "
+                        "that one's place, or remove the marker."
+                    )
+                elif getattr(need.marker, "scopes", None):
+                    yield (
+                        f"{where} asks for scopes, which Toolwire would not check there. Give "
+                        "them to @tool(scopes=...), and write Depends(...)."
+                    )
 
     def _check_cycles(self, problems: Problems) -> None:
         edges = self._edges()

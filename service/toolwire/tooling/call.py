@@ -205,7 +205,14 @@ class ActiveCall:
             return False
         with hiding_errors(Code.TOOL_EXECUTION_FAILED, self.crash_message, BaseException):
             input = self.bind()
-            return bool(rule(input) if callable(rule) else rule)
+            answer = rule(input) if callable(rule) else rule
+        if not isinstance(answer, bool):  # A missing `return` must not waive the approval.
+            message = (
+                f"The requires_approval function of {self.tool.name} returned a "
+                f"{type(answer).__name__}, so nothing ran. It must return True or False."
+            )
+            raise Failure(Code.TOOL_EXECUTION_FAILED, message, reason="APPROVAL_RULE_INVALID")
+        return answer
 
     @property
     def is_streamed(self) -> bool:

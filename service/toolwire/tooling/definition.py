@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
@@ -117,6 +117,8 @@ class ToolDefinition:
     # A generator's values. Its handler then returns an iterable of them, sync or async, and its
     # `output` is an object with all of them under "items".
     item: OutputCodec | None = None
+    # For a tool that only agents list, the ways in which a direct call may reach it.
+    routes: "tuple[AgentRoute, ...] | None" = None
 
     def timeout(self, settings: Settings) -> float:
         return self.options.timeout or settings.tool_timeout
@@ -135,12 +137,25 @@ class ToolDefinition:
         return holds_files(self.output.schema)
 
 
+class AgentRoute(NamedTuple):
+    """A tool as one agent has it, with the scopes and middleware of the agents around that one."""
+
+    agent: str
+    scopes: frozenset[str]
+    tool: ToolDefinition
+
+
 # Tools by their `name_key`.
 Toolbox = Mapping[str, ToolDefinition]
 
 
 def visible_tools(toolbox: Toolbox, principal: Principal) -> list[ToolDefinition]:
-    return [tool for tool in toolbox.values() if holds(principal, tool.options.scopes)]
+    return [
+        tool
+        for tool in toolbox.values()
+        if holds(principal, tool.options.scopes)
+        and (tool.routes is None or _open_routes(tool, principal))
+    ]
 
 
 def find_tool(toolbox: Toolbox, name: str, principal: Principal) -> ToolDefinition:
@@ -152,8 +167,39 @@ def find_tool(toolbox: Toolbox, name: str, principal: Principal) -> ToolDefiniti
         tools = sorted(visible_tools(toolbox, principal), key=lambda tool: tool.is_hosted)
         names = listing(tool.name for tool in tools)
         raise Failure(Code.TOOL_NOT_FOUND, f"No tool is named {quote(name)}. Tools: {names}.")
-    authorise(principal, tool.options.scopes, tool.name)
+    if tool.options.scopes:
+        authorise(principal, tool.options.scopes, tool.name)
+    if tool.routes is not None and not _open_routes(tool, principal):
+        if tool.routes:
+            lacking = (route.scopes.difference(principal.scopes) for route in tool.routes)
+            authorise(principal, min(lacking, key=len), tool.name)
+        message = f"{tool.name} is only for an agent whose runs need approval."
+        raise Failure(Code.PERMISSION_DENIED, message)
     return tool
+
+
+def must_name_agent(tool: ToolDefinition, principal: Principal) -> bool:
+    """Whether the agents through which the principal may call it differ in middleware."""
+    routes = _open_routes(tool, principal)
+    lists = [[each.make for each in route.tool.middleware] for route in routes]
+    return any(each != lists[0] for each in lists)
+
+
+def as_agents_have_it(tool: ToolDefinition, principal: Principal) -> ToolDefinition:
+    """A tool that has routes, inside the middleware of an agent that the principal may use."""
+    routes = _open_routes(tool, principal)
+    if len(routes) > 1 and must_name_agent(tool, principal):
+        agents = listing(dict.fromkeys(route.agent for route in routes))
+        message = (
+            f"{tool.name} has different middleware in the agents {agents}, so nothing ran. Call it "
+            "by name and set the request's agent, or list it in App(tools=...)."
+        )
+        raise Failure(Code.INVALID_REQUEST, message, reason="AGENT_REQUIRED")
+    return routes[0].tool
+
+
+def _open_routes(tool: ToolDefinition, principal: Principal) -> list[AgentRoute]:
+    return [route for route in tool.routes or () if route.scopes.issubset(principal.scopes)]
 
 
 def name_key(name: str) -> str:
@@ -193,6 +239,14 @@ def policy_problems(owner: str, options: ToolOptions) -> Iterator[str]:
         yield f"{owner} has the max_concurrency {limit!r}. Use a positive whole number."
     if problem := scopes_problem(owner, options.scopes):
         yield problem
+    # A guard must not hang on whether None, or the text "false", counts as true.
+    for name in ("read_only", "idempotent", "deduplicate"):
+        if not isinstance(flag := getattr(options, name), bool):
+            yield f"{owner} has {name}={flag!r}. Use True or False."
+    if not (isinstance(rule, bool) or callable(rule)):
+        yield f"{owner} has requires_approval={rule!r}. Use True, False or a function of the input."
+    if not isinstance(options.approval_scope, str | None):
+        yield f"{owner} has approval_scope={options.approval_scope!r}. Use the name of one scope."
     if inspect.iscoroutinefunction(rule):
         yield f"{owner}'s requires_approval is async. Use a plain function of the input."
     elif inspect.isfunction(rule):

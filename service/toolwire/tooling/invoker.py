@@ -25,7 +25,14 @@ from toolwire.settings import Settings
 from toolwire.telemetry.logs import log_and_hide, logger
 from toolwire.tooling.call import NOTHING, ActiveCall, Call, Next, Result, Sink
 from toolwire.tooling.call_record import CallRecord
-from toolwire.tooling.definition import Toolbox, ToolContext, ToolDefinition, find_tool, name_key
+from toolwire.tooling.definition import (
+    Toolbox,
+    ToolContext,
+    ToolDefinition,
+    as_agents_have_it,
+    find_tool,
+    name_key,
+)
 from toolwire.tooling.generators import ItemMapper, deliver_items
 from toolwire.tooling.middleware import MiddlewareRunner
 
@@ -81,6 +88,8 @@ class Invoker:
                     request.hooks.check_repeat(request)
                 toolbox = self.tools if request.toolbox is None else request.toolbox
                 tool = find_tool(toolbox, request.name, principal)
+                if tool.routes:
+                    tool = as_agents_have_it(tool, principal)
                 call = ActiveCall(request, tool, record, self._settings)
                 if tool.is_hosted:
                     result = await self._admit(call)

@@ -23,7 +23,6 @@ from toolwire.injection.signatures import (
 )
 from toolwire.schema.binding import Binder
 from toolwire.schema.output import Serialiser, items_type
-from toolwire.telemetry.logs import logger
 from toolwire.tooling.decorator import Declaration
 from toolwire.tooling.definition import (
     Handler,
@@ -163,7 +162,7 @@ def _from_function(function: Any, described: Mapping[str, str], services: Graph)
     parameters = named_parameters(signature)[1 if owner else 0 :]
     _check_signature(label(function), signature, parameters)
     given = [each for each in parameters if not is_service(each)]
-    _check_inputs(function, given, services, is_method=bool(owner))
+    _check_inputs(function, given, services)
     returned = signature.return_annotation
     factory = _body(function, [each for each in parameters if is_service(each)], returned)
     if owner:
@@ -201,20 +200,13 @@ def _check_signature(
         raise StartupError(*faults)
 
 
-def _check_inputs(
-    function: Any, given: list[inspect.Parameter], services: Graph, *, is_method: bool
-) -> None:
+def _check_inputs(function: Any, given: list[inspect.Parameter], services: Graph) -> None:
     problems = Problems()
-    # A function's own author has marked it, so a provided type may well be meant as an input.
-    is_lenient = not is_method and "__toolwire__" in getattr(function, "__dict__", {})
     for each in given:
         where = f"{label(function)}'s parameter {each.name!r}"
         problems.add(*input_faults(where, each.annotation, each.default))
         if doubt := unmarked_service(where, each, services):
-            if is_lenient and not isinstance(function, partial):
-                logger.warning("%s", doubt)
-            else:
-                problems.add(doubt)
+            problems.add(doubt)
     problems.raise_if_any()
 
 

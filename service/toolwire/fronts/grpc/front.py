@@ -11,6 +11,7 @@ from toolwire.access.certificates import Certificates
 from toolwire.access.watching import Watched
 from toolwire.api.dispatch import Api
 from toolwire.api.exchange import Method
+from toolwire.api.methods import generic_services
 from toolwire.contract.model import Contract
 from toolwire.fronts.grpc.grpcio import GrpcioPort
 from toolwire.fronts.grpc.health import HEALTH_SERVICE, Health
@@ -22,7 +23,7 @@ class GrpcFront:
     def __init__(self, api: Api, contract: Contract, tls: Watched[Certificates] | None) -> None:
         self._settings = api.runtime.settings
         self._health = Health([service.full_name for service in api.services])
-        reflection = reflection_table([*api.services, HEALTH_SERVICE], contract)
+        reflection = reflection_table([*generic_services(), HEALTH_SERVICE], contract, api.runtime)
         routes = _routes(api, api.services, api.methods) | _routes(api, *reflection)
         self._port = self._new_port(routes | self._health.routes, tls)
 
