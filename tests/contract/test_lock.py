@@ -63,8 +63,10 @@ async def test_wording_defaults_and_order_do_not_make_a_lock_stale(typed, tmp_pa
 
 async def test_locked_tool_that_is_left_out_answers_not_found(typed, tmp_path):
     kept, left_out = echo(model(a=int)), echo(model(b=int), name="admin")
-    record(app_in(tmp_path, kept, left_out))
-    client = await typed(app_in(tmp_path, kept))
+    record(whole := app_in(tmp_path, kept, left_out))
+    client, fewer = await typed(whole), await typed(app_in(tmp_path, kept))
+    client.address = fewer.address
+    assert list(fewer.service.methods_by_name) == ["Echo"]
 
     assert (await client.call("Echo", a=1)).a == 1
     with pytest.raises(Refused) as refused:

@@ -214,7 +214,9 @@ async def test_lent_tool_stays_text_and_a_watch_is_for_one_agent(host, tmp_path)
 
 
 async def test_scopes_guard_a_typed_run(host):
-    client = await host(support(ANSWER, scopes=["desk"]), support(name="open"))
+    client = await host(support(ANSWER), support(name="open"))
+    guarded = await host(support(ANSWER, scopes=["desk"]), support(name="open"))
+    client.agents.address = guarded.address
     with pytest.raises(Refused, match="PermissionDenied"):
         await client.agents.stream("RunSupport", input="Hi", context={"order_id": 7})
 
@@ -297,9 +299,10 @@ async def test_new_guard_is_breaking_but_never_stops_a_server(
 
 async def test_agent_or_tool_that_is_left_out_keeps_its_methods(shared, typed, tmp_path):
     desk = support(name="desk")
-    record_lock(app_in(tmp_path, agents=[support(), desk], shared_types=shared))
+    record_lock(whole := app_in(tmp_path, agents=[support(), desk], shared_types=shared))
     fewer = app_in(tmp_path, agents=[support(ANSWER, tools=[lines])], shared_types=shared)
-    client, sent = await typed(fewer), {"input": "Hi", "context": {"order_id": 7}}
+    client, sent = await typed(whole), {"input": "Hi", "context": {"order_id": 7}}
+    client.agents.address = (await typed(fewer)).address
 
     assert (await client.agents.stream("RunSupport", **sent))[-1].HasField("run_completed")
     with pytest.raises(Refused, match="AgentNotFound"):

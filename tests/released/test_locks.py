@@ -108,10 +108,10 @@ async def test_guards_still_hold(call):
         ("Pay", {"cents": 5}, InvalidRequest),
     ):
         with pytest.raises(refusal):
-            await call(method, request)
+            await call(method, request, "desk")
 
     assert (await call("CountStock", counting, "stock:read")).result == 7
-    assert (await call("Refund", {"amount": "101"}, "refunds:approve")).result == "101"
+    assert (await call("Refund", {"amount": "101"}, "desk refunds:approve")).result == "101"
     assert (await call("Pay", {"cents": 5}, idempotency_key="k")).result == 5
 
 

@@ -173,7 +173,7 @@ CALLS = [
 
 async def test_typed_calls_give_the_same_values(depot):
     for method, request, response in CALLS:
-        assert await depot.call(method, request) == depot.response(method, response), method
+        assert await depot.call(method, request, "desk") == depot.response(method, response), method
 
 
 async def test_tools_get_the_same_values(depot):
@@ -203,7 +203,7 @@ async def test_scopes_still_guard_tools_and_agents(depot):
         with pytest.raises(PermissionDenied):
             await depot.call(method, request)
 
-    counted = await depot.call("Audit", {"item": "pen"}, "stock:read", idempotency_key="k")
+    counted = await depot.call("Audit", {"item": "pen"}, "desk stock:read", idempotency_key="k")
     answer = await depot.call("AskClerk", question, "desk stock:read")
 
     assert counted.result == "ada counted 10 for k"

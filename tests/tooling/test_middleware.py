@@ -82,8 +82,7 @@ def returning(output):
 
 async def test_first_is_outermost_and_an_agents_is_inside_the_apps():
     shop = Shop(signing("a"), signing("b"), agent_middleware=[signing("c"), signing("d")])
-    assert (await shop.buy())["note"] == "ba"
-    assert (await shop.buy(agent="agent"))["note"] == "dcba"
+    assert (await shop.buy())["note"] == (await shop.buy(agent="agent"))["note"] == "dcba"
     async with TestClient(shop.app) as client:
         [completed] = bodies(await events_of(client), "tool_call_completed")
     assert completed.output_json == '{"count":1,"note":"dcba"}'
