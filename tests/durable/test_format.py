@@ -15,8 +15,12 @@ from toolwire.durable.storage import codec
 from toolwire.models import Message
 from toolwire_client import errors
 
-# What a field stands for in a record of 0.1.0 that leaves it out.
-LEFT_OUT = {
+# What a field stands for in an older record that leaves it out.
+ADDED_SINCE_0_2 = {
+    "ModelTurn": {"estimated_tokens": 0},
+    "Spending": {"estimated_tokens": 0},
+}
+LEFT_OUT = ADDED_SINCE_0_2 | {
     "TurnStarted": {"cause": None, "model": ""},
     "Attachments": {"include_inner_events": False},
     "UserMessage": {"files": []},
@@ -64,7 +68,9 @@ def test_every_record_of_0_1_is_written_back_with_the_same_values(dump, count):
 def test_every_record_of_0_2_is_written_back_to_the_byte():
     texts = records_in("released/v0_2/sqlite.sql")
     assert len(texts) == 62
-    assert [codec.dumps(codec.load_all(text)) for text in texts] == texts
+    for text in texts:
+        stored = json.loads(text, object_hook=lambda r: r | ADDED_SINCE_0_2.get(r.get("$"), {}))
+        assert codec.dumps(codec.load_all(text)) == json.dumps(stored, separators=(",", ":"))
 
 
 def test_no_event_message_or_field_is_left_out_of_the_format():

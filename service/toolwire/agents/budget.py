@@ -38,10 +38,15 @@ class Spending:
     usage: Usage = field(default_factory=Usage)
     turns: int = 0
     tool_calls: int = 0
+    # Those that no provider reported. They count against the limit, and are never in `usage`.
+    estimated_tokens: int = 0
 
     def __add__(self, more: "Spending") -> "Spending":
         return Spending(
-            self.usage + more.usage, self.turns + more.turns, self.tool_calls + more.tool_calls
+            self.usage + more.usage,
+            self.turns + more.turns,
+            self.tool_calls + more.tool_calls,
+            self.estimated_tokens + more.estimated_tokens,
         )
 
 
@@ -57,9 +62,11 @@ class Budget:
         """Counts what is about to begin, or raises if a limit has no room for it."""
         for budget in self._chain:
             limits, spent = budget.limits, budget.spent
-            tokens = spent.usage.input_tokens + spent.usage.output_tokens
+            tokens = spent.usage.input_tokens + spent.usage.output_tokens + spent.estimated_tokens
             if (limit := limits.max_total_tokens) is not None and tokens >= limit:
-                raise exceeded("MAX_TOTAL_TOKENS", f"{limit} tokens")
+                estimate = spent.estimated_tokens
+                note = f", counting an estimate of {estimate} unreported ones" if estimate else ""
+                raise exceeded("MAX_TOTAL_TOKENS", f"{limit} tokens{note}")
             if (limit := limits.max_turns) is not None and spent.turns + turns > limit:
                 raise exceeded("MAX_TURNS", f"{limit} turns")
             if (

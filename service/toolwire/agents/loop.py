@@ -119,7 +119,7 @@ class Loop:
         messages = tuple(self._transcript.messages)
         ask = partial(ask_model, self._run, self._turn, messages, self._call_ids, cause)
         turn = await self._steps.call_model(ask)
-        self._run.budget.add(Spending(turn.usage))
+        self._run.budget.add(Spending(turn.usage, estimated_tokens=turn.estimated_tokens))
         if isinstance(turn.outcome, Failure):
             raise turn.outcome
         self._transcript.add_reply(turn.outcome)

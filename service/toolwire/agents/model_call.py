@@ -28,6 +28,7 @@ from toolwire.models import (
     ToolSpec,
     Usage,
 )
+from toolwire.models.estimate import unreported_in_failure, unreported_in_reply
 from toolwire.models.fallback import usable_models
 from toolwire.models.protocol import count
 from toolwire.settings import RESPONSE_BYTES
@@ -46,6 +47,7 @@ class ModelTurn:
 
     outcome: AssistantMessage | Failure
     usage: Usage
+    estimated_tokens: int = 0
 
 
 async def ask_model(
@@ -58,12 +60,12 @@ async def ask_model(
     turn = _Turn(run, number, call_ids, cause or passed_over)
     while True:
         try:
-            return ModelTurn(await turn.attempt(schedule.model, request), turn.usage)
+            return turn.ending_in(await turn.attempt(schedule.model, request))
         except Failure as failure:
             # What middleware itself raises, it would raise for any model.
             wait = schedule.wait_after(failure, may_fall_back=failure is turn.cause)
             if wait is None:
-                return ModelTurn(await turn.give_up(failure), turn.usage)
+                return turn.ending_in(await turn.give_up(failure))
             await turn.announce_retry(failure, wait)
         await asyncio.sleep(wait)
 
@@ -78,7 +80,7 @@ class _Turn:
     _model: Model
 
     def __init__(self, run: Run, number: int, call_ids: CallIds, cause: Failure | None) -> None:
-        self.usage = Usage()
+        self._usage, self._estimated_tokens = Usage(), 0
         # The failure that the next `TurnStarted` follows.
         self.cause = cause
         self._run = run
@@ -124,6 +126,9 @@ class _Turn:
             return await self._show(self._empty_reply)
         logger.warning("The model of %s failed: %s", self._run.agent.name, failure.reason)
         return failure
+
+    def ending_in(self, outcome: AssistantMessage | Failure) -> ModelTurn:
+        return ModelTurn(outcome, self._usage, self._estimated_tokens)
 
     async def _show(self, message: AssistantMessage) -> AssistantMessage:
         """Streams the message's text, unless it is what the reader has already."""
@@ -185,19 +190,26 @@ class _Turn:
             await self._start()
         self._was_asked, self._has_streamed = True, stream
         self._chats.append(chat := ChatOperation(self._model, request, self._call_ids))
+        text_bytes = 0
 
         async def on_text(text: str) -> None:
+            nonlocal text_bytes
+            if (text_bytes := text_bytes + len(text.encode())) > RESPONSE_BYTES:
+                raise transcript_too_large()
             if stream:
                 await self._run.events.emit(AssistantDelta(text))
 
         try:
             reply = await _respond(self._model, request, chat, on_text)
-        except Failure as failure:
-            self.cause = failure
-            if isinstance(failure, ModelError):
-                self.usage += failure.usage
+        except (Failure, asyncio.CancelledError) as error:  # Middleware may cancel, and go on.
+            if isinstance(error, Failure):
+                self.cause = error
+            if isinstance(error, ModelError):
+                self._usage += error.usage
+            self._estimated_tokens += unreported_in_failure(request, error, text_bytes)
             raise
-        self.usage += reply.usage
+        self._usage += reply.usage
+        self._estimated_tokens += unreported_in_reply(request, reply)
         self._reply = reply.message
         return reply
 
@@ -215,16 +227,14 @@ async def _respond(
     model: Model, request: ModelRequest, operation: ChatOperation, pass_on: TextListener
 ) -> ModelReply:
     """All that a model says enters here, and leaves in a form that can be sent and stored."""
-    room, half = RESPONSE_BYTES, ""
+    half = ""
 
     async def on_text(text: str) -> None:
-        nonlocal room, half
+        nonlocal half
         operation.record_chunk()
         # A piece may end inside a surrogate pair, whose first half then waits for the next.
         whole = len(text) - ("\ud800" <= text[-1:] <= "\udbff")
         text, half = well_formed(half + text[:whole]), text[whole:]
-        if (room := room - len(text.encode())) < 0:
-            raise transcript_too_large()
         if text:
             await pass_on(text)
 

@@ -126,6 +126,10 @@ class _Reader(Reader):
                 self.response_id = message.get("id", "")
                 self.response_model = message.get("model", "")
                 self._count(message.get("usage") or {})
+                # Every stream opens with this figure, which must not pass for the reply's.
+                if self._counts.get("output_tokens") == 1:
+                    del self._counts["output_tokens"]
+                    self._count({})
             case "message_delta":
                 self._count(event.get("usage") or {})
                 self.finish_reason = event["delta"].get("stop_reason") or self.finish_reason
