@@ -1,10 +1,12 @@
 """Binary data with its media type, as a tool's input or output holds it."""
 
 import base64
+import codecs
 import json
 import re
 from collections.abc import Callable
 from dataclasses import field
+from encodings import aliases, normalize_encoding
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, ConfigDict, Field, GetJsonSchemaHandler, ValidationError
@@ -32,11 +34,18 @@ _ALIASES = {
     "application/x-pdf": "application/pdf",
 }
 _TEXT = re.compile(r"text/.+|.+[/+](x-)?(json|jsonl|ndjson|xml|yaml|toml|csv|sql|javascript)")
+_DECLARED_CHARSET = re.compile(r'charset *= *"?([\w.:-]+)')
 # Not every codec of Python's is a character set, and some take quadratic time.
-_CHARSET = re.compile(
-    r'charset="?(utf-16(?:[lb]e)?|iso-8859-(?:1[013-6]|[1-9])|windows-125[0-8]|shift_jis|euc-jp'
-    r"|euc-kr|gbk|gb2312|gb18030|big5|koi8-r)\b"
+_CHARSETS = re.compile(
+    r"utf_(16|32)(_[lb]e)?|latin_1|iso8859_\d\d?|cp\d{3,4}|mac_roman|koi8_[ru]|tis_620"
+    r"|shift_jis|iso2022_jp|euc_(jp|kr)|gbk|gb2312|gb18030|big5(hkscs)?"
 )
+# The longer first, since UTF-32's mark begins as UTF-16's does.
+_BYTE_ORDER_MARKS = {
+    "utf_32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf_16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+    "utf_8": (codecs.BOM_UTF8,),
+}
 
 
 def from_base64(value: Any) -> bytes:
@@ -122,16 +131,30 @@ def plain_media_type(file: File) -> str:
     return _ALIASES.get(media_type, media_type)
 
 
+def is_text(file: File) -> bool:
+    return bool(_TEXT.fullmatch(plain_media_type(file)))
+
+
 def text_of(file: File) -> str | None:
     """What a text file says, or None for any other, and for one that is not in its charset."""
-    if not _TEXT.fullmatch(plain_media_type(file)):
+    if not is_text(file):
         return None
-    declared = _CHARSET.search(file.media_type.lower())
     try:
-        text = file.data.decode(declared[1] if declared else "utf-8")
-    except UnicodeDecodeError:
+        text = file.data.decode(_charset_of(file))
+    except (UnicodeDecodeError, LookupError):
         return None
     return None if "\0" in text else text.removeprefix("\ufeff")
+
+
+def _charset_of(file: File) -> str:
+    """As on the web, a byte-order mark outranks the declared charset."""
+    for charset, marks in _BYTE_ORDER_MARKS.items():
+        if file.data.startswith(marks):
+            return charset
+    declared = _DECLARED_CHARSET.search(file.media_type.lower())
+    name = normalize_encoding(declared[1]) if declared else ""
+    name = aliases.aliases.get(name, name.replace("windows_", "cp"))
+    return name if _CHARSETS.fullmatch(name) else "utf_8"
 
 
 def holds_files(schema: Any) -> bool:
