@@ -10,6 +10,7 @@ from functools import partial
 from toolwire.agents.call_ids import CallIds
 from toolwire.agents.chat_span import ChatOperation
 from toolwire.agents.events import AssistantDelta, AttemptFailed, TurnStarted
+from toolwire.agents.input_files import files_sure_to_be_sent, with_required_files
 from toolwire.agents.retries import Schedule
 from toolwire.agents.run import Run
 from toolwire.agents.transcript import transcript_too_large
@@ -55,7 +56,7 @@ async def ask_model(
 ) -> ModelTurn:
     """`cause` is the failure that the turn follows, if any."""
     agent, deadline, request = run.agent, run.caller.deadline, await _request(run, messages)
-    models, passed_over = usable_models(agent.model)
+    models, passed_over = usable_models(agent.model, files_sure_to_be_sent(agent, run.input))
     schedule = Schedule(models, agent.options.model_retries, _FIRST_WAIT_SECONDS, deadline)
     turn = _Turn(run, number, call_ids, cause or passed_over)
     while True:
@@ -189,6 +190,7 @@ class _Turn:
         if self._was_asked:
             await self._start()
         self._was_asked, self._has_streamed = True, stream
+        request = with_required_files(request, self._run)
         self._chats.append(chat := ChatOperation(self._model, request, self._call_ids))
         text_bytes = 0
 

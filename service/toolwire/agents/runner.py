@@ -25,6 +25,7 @@ from toolwire.agents.events import (
     ToolCallStarted,
 )
 from toolwire.agents.inner_events import Relay
+from toolwire.agents.input_files import check_input_files
 from toolwire.agents.loop import drive
 from toolwire.agents.model_call import ModelTurn
 from toolwire.agents.run import Attachments, Run, RunCancellation
@@ -103,6 +104,7 @@ class Runner:
         _check_start(agent, input)
         check_history(history)
         check_files(history, input.files)
+        check_input_files(agent, input)
         return agent
 
     async def bind_context(

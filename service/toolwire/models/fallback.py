@@ -16,8 +16,9 @@ from toolwire.models.interface import (
     TextListener,
     Usage,
 )
-from toolwire.models.providers import ProviderModel
+from toolwire.models.providers import ProviderModel, require_takes
 from toolwire.models.replay import is_damaged
+from toolwire.schema.files import File
 from toolwire.telemetry.logs import hiding_errors
 
 _MARK = "toolwire.fallback "
@@ -79,18 +80,20 @@ def models_in(model: Model) -> Iterable[Model]:
     return [m.model for m in model._members] if isinstance(model, FallbackModel) else [model]
 
 
-def usable_models(model: Model) -> tuple[list[Model], Failure | None]:
+def usable_models(model: Model, files: Sequence[File] = ()) -> tuple[list[Model], Failure | None]:
     """The models to ask, in order, and why the first choice is not among them.
 
-    Raises that failure if none of them passes its `check`.
+    Raises that failure if none of them passes its `check` and can take the files.
     """
     if not isinstance(model, FallbackModel):
+        require_takes(model, files)
         return [model], None
     usable: list[Model] = []
     passed_over = None
     for member in model._members:
         try:
             member.model.check()
+            require_takes(member.model, files)
             usable.append(member)
         except Failure as failure:
             if member is model._members[0]:

@@ -104,6 +104,9 @@ class ModelRequest:
     instructions: str
     messages: Sequence[Message]
     tools: Sequence[ToolSpec]
+    # The files of this run's own input. A model that cannot take one of them fails, where it
+    # would describe any other. The run sets this, after middleware.
+    required_files: Sequence[File] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)

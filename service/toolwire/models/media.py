@@ -2,12 +2,12 @@
 
 import base64
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from toolwire.models.interface import ToolResult, UserMessage
-from toolwire.schema.files import File, describe, plain_media_type, text_of
+from toolwire.models.interface import ModelError, ToolResult, UserMessage
+from toolwire.schema.files import File, describe, is_text, plain_media_type, text_of
 
 PNG, JPEG, GIF, WEBP = "image/png", "image/jpeg", "image/gif", "image/webp"
 PDF = "application/pdf"
@@ -107,6 +107,28 @@ def split_media(
         else:
             texts.append(f"{describe(file)} Its content is not shown.")
     return "\n\n".join(texts), media
+
+
+class FileRefusedError(ModelError):
+    def __init__(self, model: str, file: File, cause: str) -> None:
+        super().__init__(f"{model} cannot take {describe(file)}. {cause}", "FILE_NOT_ACCEPTED")
+        self.file = file
+
+
+def require_shown(model: str, files: Iterable[File], accepted: Collection[str]) -> None:
+    """Raises for the first file of which `split_media` would give only a description."""
+    for file in files:
+        if true_media_type(file) in accepted or (text := text_of(file)):
+            continue
+        if text == "" or not file.data:
+            cause = "It is empty."
+        elif is_text(file):
+            cause = "It is not text in UTF-8, or in its declared charset. Name the charset that it "
+            cause += 'has, as in "text/csv; charset=windows-1252".'
+        else:
+            kinds = ", ".join(["text (such as text/plain or text/csv)", *sorted(accepted)])
+            cause = f"It takes no {true_media_type(file)}. Convert the file to one of: {kinds}."
+        raise FileRefusedError(model, file, cause)
 
 
 def content_parts(

@@ -55,8 +55,7 @@ def _encode(request: ModelRequest, preset: Preset) -> Json:
 def _items(message: Message, preset: Preset) -> Iterator[Json]:
     match message:
         case UserMessage():
-            # Only a call's output has a place for audio.
-            yield {"role": "user", "content": _content(message, preset.media_types - AUDIO)}
+            yield {"role": "user", "content": _content(message, preset.user_media_types)}
         case ToolResult(tool_call_id):
             output = _content(message, preset.media_types)
             yield {"type": "function_call_output", "call_id": tool_call_id, "output": output}
@@ -144,4 +143,4 @@ class _Reader(Reader):
         return AssistantMessage("".join(texts), tuple(calls), write_state(self.preset.name, parts))
 
 
-RESPONSES = Protocol("/responses", _encode, _Reader)
+RESPONSES = Protocol("/responses", _encode, _Reader, result_only_media=AUDIO)

@@ -111,6 +111,8 @@ class Protocol:
     encode: Callable[[ModelRequest, "Preset"], Json]
     reader: Callable[["Preset"], Reader]
     headers: Mapping[str, str] = field(default_factory=dict)
+    # The media types that have a place only in a tool's result.
+    result_only_media: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -140,6 +142,10 @@ class Preset:
     echoed_fields: tuple[str, ...] = ()
     needs_reasoning_content: bool = False
     needs_answer_after_results: bool = False
+
+    @property
+    def user_media_types(self) -> frozenset[str]:
+        return self.media_types - self.protocol.result_only_media
 
 
 @contextmanager

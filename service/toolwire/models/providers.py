@@ -5,7 +5,7 @@ import json
 import math
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -21,11 +21,18 @@ from toolwire.models.interface import (
     ModelReply,
     ModelRequest,
     TextListener,
+    UserMessage,
 )
-from toolwire.models.media import refused_media_types, true_media_type
+from toolwire.models.media import (
+    FileRefusedError,
+    refused_media_types,
+    require_shown,
+    true_media_type,
+)
 from toolwire.models.presets import PRESETS
 from toolwire.models.protocol import Json, Preset
 from toolwire.models.replay import replayable
+from toolwire.schema.files import File
 from toolwire.telemetry.logs import logger
 from toolwire.text import listing
 
@@ -157,6 +164,7 @@ class ProviderModel(Model):
         return super().span_attributes() | {k: v for k, v in known.items() if v is not None}
 
     async def respond(self, request: ModelRequest, on_text: TextListener) -> ModelReply:
+        require_shown(self._model, _required_files(request), self._preset.user_media_types)
         return await self._ask(self._preset, request, on_text)
 
     async def _ask(
@@ -175,7 +183,11 @@ class ProviderModel(Model):
             error = complaint.explain(self._secrets())
             if error.reason == "REQUEST_REJECTED" and self._learn(complaint, body):
                 return await self._ask(preset, request, on_text)
-            if refused := _refused_media(complaint, request) & preset.media_types:
+            refused = _refused_media(complaint, request) & preset.media_types
+            if lost := [f for f in _required_files(request) if true_media_type(f) in refused]:
+                cause = f"The provider says that this model takes no {true_media_type(lost[0])}."
+                error = FileRefusedError(self._model, lost[0], cause)
+            elif refused:
                 logger.warning("%s takes no %s, so it is described.", self._model, listing(refused))
                 fewer = replace(preset, media_types=preset.media_types - refused)
                 return await self._ask(fewer, request, on_text)
@@ -230,6 +242,19 @@ class ProviderModel(Model):
     async def aclose(self) -> None:
         if transport := self._transports.pop(asyncio.get_running_loop(), None):
             await transport.aclose()
+
+
+def require_takes(model: Model, files: Sequence[File]) -> None:
+    """Raises `FileRefusedError` if that is known without a request."""
+    # A subclass, like any model of the user's own, may convert files itself.
+    if type(model) is ProviderModel:
+        require_shown(model._model, files, model._preset.user_media_types)
+
+
+def _required_files(request: ModelRequest) -> list[File]:
+    """Those that are still in the request, since a model that wraps this one may drop some."""
+    messages = (each for each in request.messages if isinstance(each, UserMessage))
+    return [file for each in messages for file in each.files if file in request.required_files]
 
 
 def _refused_media(complaint: Complaint, request: ModelRequest) -> set[str]:
