@@ -26,6 +26,7 @@ from pydantic import (
 
 from toolwire.errors import StartupError
 from toolwire.telemetry.logs import logger
+from toolwire.text import sentence
 
 _MIB = 1024 * 1024
 # gRPC clients refuse a message over 4 MiB by default. This leaves room for the envelope.
@@ -133,7 +134,7 @@ def load_settings(**values: Any) -> Settings:
         settings = Settings.model_validate(given)
         problems += _mismatches(settings)
     except ValidationError as error:
-        problems += [f"{_named(str(fault['loc'][0]))}: {fault['msg']}." for fault in error.errors()]
+        problems += [sentence(f"{_named(str(f['loc'][0]))}: {f['msg']}") for f in error.errors()]
     if problems:
         raise StartupError(*problems)
     return settings

@@ -28,6 +28,11 @@ def quote(text: str) -> str:
     return repr(shorten(text[:100], 80))
 
 
+def sentence(text: str) -> str:
+    """Ends it with a full stop, unless it has an end of its own."""
+    return text if text.endswith((".", "?", "!")) else f"{text}."
+
+
 def listing(names: Iterable[str], limit: int = 30) -> str:
     names = list(names)
     rest = f" and {len(names) - limit} more" if len(names) > limit else ""

@@ -17,6 +17,7 @@ from toolwire.schema.binding import Binder
 from toolwire.schema.output import Serialiser
 from toolwire.schema.shapes import Schema
 from toolwire.settings import RESPONSE_BYTES
+from toolwire.text import sentence
 from toolwire.tooling.inputs import input_faults
 
 _MAX_DEPTH = 64
@@ -55,7 +56,7 @@ class Output:
         try:
             return self._binder.bind(_json_in(text), _MAX_DEPTH)
         except Failure as failure:
-            faults = " ".join(f"{str(v).rstrip('.')}." for v in failure.violations)
+            faults = " ".join(sentence(str(v)) for v in failure.violations)
             message = f"The answer does not follow the output schema. {faults}"
             raise Failure(Code.OUTPUT_INVALID, message, violations=failure.violations) from None
 

@@ -18,7 +18,7 @@ import jiter
 from toolwire.errors import Code, Failure, Violation
 from toolwire.schema import json_text
 from toolwire.schema.shapes import ANYTHING, Shape, Shapes, loosen
-from toolwire.text import listing
+from toolwire.text import listing, sentence
 
 Path = tuple[str | int, ...]
 
@@ -102,7 +102,7 @@ def invalid_input(violations: list[Violation], reason: str | None = None) -> Fai
 
 
 def summary_of(violations: list[Violation]) -> str:
-    shown = [str(violation).rstrip(".") + "." for violation in violations[:5]]
+    shown = [sentence(str(violation)) for violation in violations[:5]]
     count = f"({len(violations)} faults found.) " if len(violations) > len(shown) else ""
     return count + " ".join(shown)
 
