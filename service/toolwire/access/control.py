@@ -38,7 +38,8 @@ class AccessControl:
         if self._is_open and not settings.allow_anonymous:
             raise StartupError(
                 f"Listening on {settings.host} with no authentication would let anyone call the "
-                "tools. Set TOOLWIRE_API_KEYS, or pass --allow-anonymous."
+                "tools. Set TOOLWIRE_API_KEYS, or set TOOLWIRE_ALLOW_ANONYMOUS=true, as "
+                "`toolwire serve --allow-anonymous` does."
             )
         if self._takes_tokens and not settings.tls_cert:
             logger.warning("Tokens travel in clear text, unless a proxy in front provides TLS.")
