@@ -9,7 +9,7 @@ import grpc
 import pytest
 
 from tests.support.commands import run_command
-from tests.support.processes import TOOLWIRE
+from tests.support.processes import TOOLWIRE, toolwire
 from toolwire import File, ToolContext, ToolError, tool
 from toolwire_client import v1
 
@@ -126,3 +126,39 @@ async def test_run_sends_files_and_context(stand_in, tmp_path):
     assert list(request.files) == [
         v1.File(data=b"\xff\x00", media_type=kind, name=name) for name, kind in types.items()
     ]
+
+
+@tool(description="d")
+async def greet(customer: str, context: ToolContext) -> str:
+    context.report_progress(customer)
+    return customer[::-1]
+
+
+async def test_text_goes_both_ways_in_an_ascii_locale(serve):
+    address = (await serve(greet)).server.address
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    arguments = ("call", "greet", '{"customer": "Zoë😀"}', "--server", address)
+    result = await asyncio.to_thread(toolwire, *arguments, env=locale)
+    assert (result.returncode, result.stderr) == (0, "Zo\\u00eb\\ud83d\\ude00\n")
+    assert result.stdout.isascii()
+    assert json.loads(result.stdout) == {"result": "😀ëoZ"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "fault"),
+    [
+        (["call", "greet", '{"customer": "\udcff"}'], "nor in UTF-8"),
+        (["run", "clerk", "\udcff"], "nor in UTF-8"),
+        (["tools", "--token", "sécret"], "printable ASCII"),
+        (["call", "greet", "--idempotency-key", "Zoë"], "printable ASCII"),
+    ],
+)
+async def test_argument_that_cannot_be_sent_is_wrong_usage(serve, arguments, fault):
+    result = await command((await serve(greet)).server.address, *arguments)
+    assert (result.returncode, fault in result.stderr) == (2, True)
+    assert "cret" not in result.stderr
+
+
+async def test_suggestion_ends_with_its_question_mark(serve):
+    result = await command((await serve(greet)).server.address, "call", "greet", '{"custmer": ""}')
+    assert result.stderr.endswith("Did you mean 'customer'?\n")

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from toolwire.cli import calling, checking, hosting, sdk
+from toolwire.cli.encoding import escape_what_cannot_be_printed
 from toolwire.errors import StartupError
 from toolwire.version import __version__
 
@@ -56,6 +57,7 @@ def collect_garbage_seldom() -> None:
 
 def main() -> None:
     collect_garbage_seldom()
+    escape_what_cannot_be_printed()
     # gRPC's C core writes notices to stderr that only repeat the errors it raises.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     try:

@@ -10,6 +10,7 @@ from typing import IO, TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from toolwire.cli.encoding import as_utf8, header_text, unicode_text
 from toolwire.cli.hosting import JsonFlag
 from toolwire.text import well_formed
 
@@ -19,7 +20,10 @@ if TYPE_CHECKING:
 _LOCAL = "127.0.0.1:50051"
 
 ServerOption = Annotated[str, typer.Option(metavar="HOST:PORT", envvar="TOOLWIRE_SERVER")]
-TokenOption = Annotated[str | None, typer.Option(envvar="TOOLWIRE_TOKEN", help="A key or a JWT.")]
+TokenOption = Annotated[
+    str | None, typer.Option(envvar="TOOLWIRE_TOKEN", callback=header_text, help="A key or a JWT.")
+]
+TextArgument = Annotated[str, typer.Argument(callback=unicode_text)]
 TlsFlag = Annotated[bool, typer.Option("--tls", help="Connect with TLS.")]
 CaOption = Annotated[
     typer.FileBinaryRead | None,
@@ -35,8 +39,12 @@ TimeoutOption = Annotated[float | None, typer.Option(min=0, help="The deadline, 
 
 
 def tools(
-    name: Annotated[str | None, typer.Argument(help="Show this tool's schemas.")] = None,
-    agent: Annotated[str, typer.Option(help="List only this agent's tools.")] = "",
+    name: Annotated[
+        str | None, typer.Argument(callback=unicode_text, help="Show this tool's schemas.")
+    ] = None,
+    agent: Annotated[
+        str, typer.Option(callback=unicode_text, help="List only this agent's tools.")
+    ] = "",
     server: ServerOption = _LOCAL,
     token: TokenOption = None,
     tls: TlsFlag = False,
@@ -59,8 +67,10 @@ def tools(
 
 
 def call(
-    name: str,
-    arguments: Annotated[str, typer.Argument(metavar="[JSON]", help="Or - to read stdin.")] = "",
+    name: TextArgument,
+    arguments: Annotated[
+        str, typer.Argument(metavar="[JSON]", callback=unicode_text, help="Or - to read stdin.")
+    ] = "",
     server: ServerOption = _LOCAL,
     token: TokenOption = None,
     tls: TlsFlag = False,
@@ -69,7 +79,10 @@ def call(
     timeout: TimeoutOption = None,
     as_json: JsonFlag = False,
     idempotency_key: Annotated[
-        str, typer.Option(metavar="KEY", help="The same for each try at one call.")
+        str,
+        typer.Option(
+            metavar="KEY", callback=header_text, help="The same for each try at one call."
+        ),
     ] = "",
 ) -> None:
     """Call a tool and print its output, or a generator's items as they come."""
@@ -113,8 +126,8 @@ def _is_generator(client: "Client", name: str) -> bool:
 
 
 def run(
-    agent: str,
-    input: str,
+    agent: TextArgument,
+    input: TextArgument,
     server: ServerOption = _LOCAL,
     token: TokenOption = None,
     tls: TlsFlag = False,
@@ -126,7 +139,9 @@ def run(
         list[Path] | None,
         typer.Option("--file", exists=True, dir_okay=False, help="Attach a file. Repeat for more."),
     ] = None,
-    context: Annotated[str | None, typer.Option(metavar="JSON", help="The run's context.")] = None,
+    context: Annotated[
+        str | None, typer.Option(metavar="JSON", callback=unicode_text, help="The run's context.")
+    ] = None,
     include_inner_events: Annotated[
         bool, typer.Option("--include-inner-events", help="Show what agents do as tools, too.")
     ] = False,
@@ -161,8 +176,9 @@ def _attachment(path: Path) -> "v1.File":
     media_type, compression = mimetypes.guess_type(path)
     if compression or not media_type:  # The type of a.csv.gz is that of what it holds.
         media_type = "application/octet-stream"
+    name = well_formed(as_utf8(path.name))
     try:
-        return v1.File(data=path.read_bytes(), media_type=media_type, name=well_formed(path.name))
+        return v1.File(data=path.read_bytes(), media_type=media_type, name=name)
     except OSError as error:
         sys.exit(f"error: Cannot read {path}: {error.strerror}.")
 
@@ -193,6 +209,8 @@ def _connect(
             display.show_error(
                 f"Cannot reach {server}. Is `toolwire serve` running there?\n{error}"
             )
+        elif error.reason == "IDEMPOTENCY_KEY_REQUIRED":
+            display.show_error(f"{error} Give one with --idempotency-key.")
         else:
             display.show_error(str(error))
         raise typer.Exit(1) from None

@@ -7,6 +7,7 @@ import traceback
 import uvicorn
 
 from toolwire.cli import collect_garbage_seldom
+from toolwire.cli.encoding import escape_what_cannot_be_printed
 from toolwire.cli.hosting import serve
 from toolwire.cli.reloading import say
 from toolwire.errors import StartupError
@@ -17,6 +18,7 @@ from toolwire.telemetry.logs import logger
 
 def main(app: str) -> None:
     collect_garbage_seldom()
+    escape_what_cannot_be_printed()
     logger.addHandler(Tracebacks())
     try:
         return serve(app)
