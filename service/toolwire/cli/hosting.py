@@ -155,7 +155,7 @@ def mcp(
     from toolwire.telemetry.output import unblock_output
 
     require_extra("mcp")
-    from toolwire.fronts.mcp import serve_streams
+    from toolwire.fronts.mcp import serve_streams, without_deduplication
 
     input, output = _take_standard_streams()
     unblock_output()
@@ -171,7 +171,7 @@ def mcp(
         try:
             async with (
                 open_app(loaded, locked_tools(loaded.contract)) as checked,
-                Runtime(checked, settings) as runtime,
+                Runtime(without_deduplication(checked), settings) as runtime,
             ):
                 await serve_streams(Api(runtime), principal, input, output)
         finally:

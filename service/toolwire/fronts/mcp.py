@@ -5,6 +5,7 @@ import base64
 import json
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import aclosing, contextmanager, suppress
+from dataclasses import replace
 from typing import Any, TextIO
 from urllib.parse import quote
 
@@ -22,15 +23,19 @@ from opentelemetry.trace import SpanKind, StatusCode
 from starlette.types import Message, Scope, Send
 
 from toolwire.access.identity import Principal
+from toolwire.agents.definition import with_inner_agents
 from toolwire.api.dispatch import Api
 from toolwire.api.exchange import Exchange, Method
 from toolwire.api.wire import error_as_json
+from toolwire.definition import AppDefinition
 from toolwire.errors import Code, Failure, drop_tracebacks
+from toolwire.fronts.mcp_arguments import arguments_json, wrap_arguments
 from toolwire.runtime import Runtime
 from toolwire.schema.files import File, plain_media_type, take_files, text_of
 from toolwire.telemetry.gauges import count_refusal
+from toolwire.telemetry.logs import logger
 from toolwire.telemetry.spans import Attributes, Operation
-from toolwire.text import shorten
+from toolwire.text import listing, shorten
 from toolwire.tooling.call import Call, Caller, JsonArguments, Result
 from toolwire.tooling.definition import ToolDefinition, must_name_agent, name_key, visible_tools
 from toolwire.tooling.invoker import Invoker
@@ -62,6 +67,8 @@ async def answer_http(
 
     Nothing outlives it. So any replica can take the next, and cancelling it cancels its call.
     """
+    with suppress(UnicodeDecodeError):  # The SDK refuses it.
+        body = wrap_arguments(body.decode()).encode()
     unread: list[Message] = [{"type": "http.request", "body": body}]
 
     async def receive() -> Message:
@@ -72,10 +79,29 @@ async def answer_http(
     manager = StreamableHTTPSessionManager(
         _server(runtime, lambda _, handler, request: handler(request, caller)),
         stateless=True,
-        max_request_body_size=runtime.settings.max_message_bytes,
+        # The front has held it to the limit, and wrapping makes it longer.
+        max_request_body_size=max(len(body), runtime.settings.max_message_bytes),
     )
     async with manager.run():
         await manager.handle_request(scope, receive, send)
+
+
+def without_deduplication(app: AppDefinition) -> AppDefinition:
+    """The app as standard streams can serve it: with no database, and no idempotency keys."""
+
+    def needs_database(tool: ToolDefinition) -> bool:
+        agents = with_inner_agents((), (factory.make for factory in tool.factories))
+        inner = (each for agent in agents for each in app.declared_agents[agent].tools.values())
+        return any(each.options.deduplicate for each in (tool, *inner))
+
+    tools = {key: tool for key, tool in app.tools.items() if not needs_database(tool)}
+    if left_out := [tool.name for key, tool in app.tools.items() if key not in tools]:
+        logger.warning(
+            "Not serving %s, since de-duplication needs a database. To offer every tool, use /mcp "
+            "of `toolwire serve APP --database URL --http-port PORT`.",
+            listing(left_out),
+        )
+    return replace(app, tools=tools)
 
 
 async def serve_streams(api: Api, principal: Principal, input: TextIO, output: TextIO) -> None:
@@ -87,7 +113,8 @@ async def serve_streams(api: Api, principal: Principal, input: TextIO, output: T
         return exchange.response
 
     server = _server(api.runtime, submit)
-    async with stdio_server(anyio.wrap_file(input), anyio.wrap_file(output)) as (reader, writer):
+    lines: Any = (wrap_arguments(line) async for line in anyio.wrap_file(input))
+    async with stdio_server(lines, anyio.wrap_file(output)) as (reader, writer):
         await server.run(reader, writer, server.create_initialization_options())
 
 
@@ -125,7 +152,7 @@ def _server(runtime: Runtime, submit: Submit) -> Server[Any]:
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> Any:
         async def invoke(params: types.CallToolRequestParams, caller: Caller) -> Result:
-            arguments = JsonArguments(json.dumps(params.arguments or {}))
+            arguments = JsonArguments(arguments_json(params.arguments))
             call = Call(params.name, arguments, caller, toolbox=toolbox)
             call.idempotency_key = caller.idempotency_key
             return await _invoke_with_progress(runtime.invoker, call, context.session)
