@@ -6,11 +6,12 @@ import json
 import threading
 from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterable, Iterator
 from decimal import Decimal
+from typing import Any
 
 import pytest
 from pydantic import BaseModel
 
-from tests.support import bodies, events_of, eventually, kinds
+from tests.support import bodies, events_of, eventually, kinds, problems_of
 from toolwire import Agent, App, Inject, Tool, ToolContext, ToolError, tool
 from toolwire.testing import ScriptedModel, TestClient, ToolCall
 from toolwire_client import Overloaded, ToolExecutionFailed, ToolTimedOut
@@ -365,133 +366,45 @@ async def test_progress_keeps_its_place_among_the_items():
         assert kinds([e async for e in stream]) == [*["progress", "item"] * 2, "completed"]
 
 
-def suffixing(suffix):
-    async def middleware(call, call_next):
-        call.map_items(lambda item: item + suffix)
-        return {"items": [item + suffix for item in (await call_next())["items"]]}
+@pytest.mark.parametrize("declared", [Generator[str, None, str], Generator[str, None, int | None]])
+def test_declared_return_value_is_refused_at_start_up(declared):
+    def rows() -> declared:
+        yield "a"
 
-    return middleware
-
-
-async def observing(call, call_next):
-    return await call_next()
+    [problem] = problems_of(App("test", tools=[tool(rows, description="d")]))
+    assert "rows declares that it returns" in problem
+    assert "Yield the value, or raise ToolError" in problem
 
 
-@both_kinds
-async def test_items_are_mapped_once_and_inner_middleware_comes_first(kind):
-    table = Table(kind, lambda: "ab", suffixing("1"), observing, suffixing("2"))
-    async with TestClient(table.app) as client:
-        assert await read(client) == ["a21", "b21"]
-        assert await client.invoke("rows") == {"items": ["a21", "b21"]}
+def returns_text(to: int) -> Iterator[str]:
+    yield from "ab"[:to]
+    return "unknown product"
 
 
-async def test_limit_is_for_the_mapped_items(serve):
-    async def shorten(call, call_next):
-        call.map_items(lambda item: item[:3])
-        return await call_next()
-
-    client = await serve(Table("async", lambda: ["x" * 200], shorten).app, max_output_bytes=100)
-    assert await read(client) == ["xxx"]
-    assert await client.invoke("rows") == {"items": ["xxx"]}
+def returns_zero(to: int) -> Generator[str, None, Any]:
+    yield from "ab"[:to]
+    return 0
 
 
-async def changing(call, call_next):
-    output = await call_next()
-    output["items"][:] = [item + 1 for item in output["items"]]
-    return output
+async def hands_over_a_generator(to: int) -> AsyncIterator[str]:
+    return returns_text(to)
 
 
-async def answering(call, call_next):
-    call.map_items(str)
-    return {"items": []}
+@pytest.mark.parametrize("code", [returns_text, returns_zero, hands_over_a_generator])
+@pytest.mark.parametrize("to", [0, 2])
+async def test_value_that_a_generator_returns_fails_the_call(code, to):
+    async with hosting(code) as client:
+        *items, error = await read(client, "rows", {"to": to})
+        with pytest.raises(ToolExecutionFailed, match="rows returned a value"):
+            await client.invoke("rows", {"to": to})
+    assert (items, error.reason) == (["a", "b"][:to], "OUTPUT_INVALID")
+    assert "unknown product" not in error.message
 
 
-async def mapping_badly(call, call_next):
-    call.map_items(lambda item: [item])
-    return await call_next()
+async def test_text_in_place_of_items_is_not_spelt_out():
+    def rows() -> Iterable[str]:
+        return "unknown product"
 
-
-async def mapping_to_no_json(call, call_next):
-    call.map_items(lambda item: {item})
-    return await call_next()
-
-
-async def mapping_late(call, call_next):
-    output = await call_next()
-    call.map_items(str)
-    return output
-
-
-@pytest.mark.parametrize(
-    ("middleware", "words"),
-    [
-        (changing, "call.map_items"),
-        (answering, "nor answer in its place"),
-        (mapping_badly, "Expected one of the forms"),
-        (mapping_to_no_json, "returns JSON"),
-        (mapping_late, "failed unexpectedly"),
-    ],
-)
-async def test_middleware_that_cannot_be_honoured_fails_the_call(middleware, words):
-    async def mapping(call, call_next):
-        call.map_items(int)
-        return await call_next()
-
-    table = Table(
-        "async", lambda: [1], mapping if middleware is changing else observing, middleware
-    )
-    async with TestClient(table.app) as client:
-        assert words in (await read(client))[-1].message
-        with pytest.raises(ToolExecutionFailed, match=words):
-            await client.invoke("rows")
-    assert "commit" not in table.log
-
-
-async def test_middleware_cannot_pass_a_broken_stream_off_as_whole():
-    async def swallow(call, call_next):
-        call.map_items(int)
-        try:
-            return await call_next()
-        except ToolError:
-            return {"items": []}
-
-    async with TestClient(Table("async", failing, swallow).app) as client:
-        assert (await read(client))[-1].reason == "OUTPUT_INVALID"
-
-
-async def test_middleware_gets_a_bounded_sample_of_a_stream():
-    samples = []
-
-    async def note(call, call_next):
-        samples.append(await call_next())
-        return samples[-1]
-
-    table = Table("async", lambda: ["x" * 10_000] * 50, note)
-    async with TestClient(table.app) as client, client.stream_tool("rows") as stream:
-        *items, last = [event async for event in stream]
-    assert (len(items), len(samples[0]["items"])) == (50, 7)
-    assert last.completed.output_json == '{"items":[]}'
-
-
-@pytest.mark.parametrize("early", [[], ["a"]])
-async def test_retry_never_repeats_an_item(early):
-    tries = itertools.count()
-
-    def source():
-        yield from early
-        if next(tries) % 2 == 0:
-            raise ToolError("Try again.")
-        yield "b"
-
-    async def retry(call, call_next):
-        try:
-            return await call_next()
-        except ToolError:
-            return await call_next()
-
-    table = Table("async", source, retry, suffixing("!"), read_only=True)
-    async with TestClient(table.app) as client:
-        assert await client.invoke("rows") == {"items": [f"{x}!" for x in (*early, "b")]}
-        first, *rest = await read(client)
-    assert first == ("a!" if early else "b!")
-    assert [type(each) for each in rest] == [ToolExecutionFailed] * len(early)
+    async with hosting(rows) as client:
+        [error] = await read(client)
+    assert "rows returned a value" in error.message

@@ -19,6 +19,10 @@ from toolwire.tooling.call_record import CallRecord
 from toolwire.tooling.definition import Toolbox, ToolContext, ToolDefinition
 
 NOTHING = nullcontext()
+ITEMS_HELD = (
+    "Middleware holds the items until the last. To send each as it is yielded, have every "
+    "middleware call pass_items() or map_items(function) before call_next()."
+)
 _UNBOUND = object()
 
 _spare_ids: list[str] = []
@@ -174,6 +178,8 @@ class ActiveCall:
         self.caller_key = caller_key_of(request.caller.principal)
         self.timeout = tool.timeout(settings)
         self.has_sent_items = False
+        # Whether a generator's items wait for middleware that has to see them all.
+        self.holds_items = False
         self._max_depth = settings.max_json_depth
         self._input: Any = _UNBOUND
 

@@ -49,6 +49,8 @@ class ToolContext:
         self.cancelled = False
         self._deadline = deadline
         self._on_progress = on_progress
+        # What middleware makes of a progress message, the innermost first.
+        self._progress_functions: list[Callable[[str], str]] = []
 
     def time_remaining(self) -> float:
         """Seconds until the tool's timeout or the caller's deadline, whichever is first."""
@@ -64,6 +66,8 @@ class ToolContext:
         if self._on_progress and not self.cancelled:
             known = fraction is not None and not math.isnan(fraction)
             clamped = min(max(float(fraction or 0), 0.0), 1.0) if known else None
+            for function in self._progress_functions:
+                message = function(str(message))
             self._on_progress(shorten(str(message), 1000), clamped)
 
 

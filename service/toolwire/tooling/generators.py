@@ -10,16 +10,16 @@ from collections import abc
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable, Iterator
 from contextlib import aclosing
 from functools import partial
-from typing import Any, get_args, get_origin
+from typing import Any, Never, NoReturn, get_args, get_origin
 
-from toolwire.errors import StartupError
+from toolwire.errors import Code, Failure, StartupError
 from toolwire.injection.annotations import plain_type
 from toolwire.injection.factories import Factory, Kind, kind_of
 from toolwire.injection.scopes import Scope
 from toolwire.injection.signatures import label, layers
 from toolwire.limits.threads import Thread
 from toolwire.schema.output import require_within, too_large
-from toolwire.tooling.call import ActiveCall, Result
+from toolwire.tooling.call import ITEMS_HELD, ActiveCall, Result
 from toolwire.tooling.definition import ToolContext
 
 # What middleware makes of the JSON of each item.
@@ -31,8 +31,9 @@ _ASYNC = (abc.AsyncIterator, abc.AsyncGenerator, abc.AsyncIterable)
 _SYNC = (abc.Iterator, abc.Generator, abc.Iterable)
 # How long items are worked on at a stretch, on the event loop or in a thread.
 _SLICE_SECONDS = 0.002
-# On a stream, middleware's `call_next()` gives the first items, until they are this large.
-_SAMPLE_BYTES = 64 * 1024
+# What a generator may declare that it returns.
+_NO_RETURN = (None, type(None), Any, Never, NoReturn)
+_INSTEAD = "Yield the value, or raise ToolError to report a failure."
 
 
 def streams(function: Any, returned: Any) -> bool:
@@ -44,6 +45,12 @@ def streams(function: Any, returned: Any) -> bool:
         raise StartupError(
             f"{label(function)} is a generator, but its output is declared as {label(returned)}. "
             "Declare Iterator[T] or AsyncIterator[T], where T is the type of one item."
+        )
+    result = get_args(plain_type(returned))[2:] if is_declared else ()
+    if result and result[0] not in _NO_RETURN:
+        raise StartupError(
+            f"{label(function)} declares that it returns {label(result[0])}, but a caller gets "
+            f"only a generator's items. Declare Iterator[T]. {_INSTEAD}"
         )
     return is_declared
 
@@ -84,6 +91,8 @@ async def deliver_items(
     max_bytes: int,
 ) -> Result:
     """Runs a generator to its end, or closes it. The result has the items that were kept."""
+    if isinstance(items, str | bytes):  # Each character would go out as an item.
+        raise _returned_a_value(call)
     # A function that is declared as `Iterable[T] | None` may return either.
     texts = _texts_of(() if items is None else items, call, scope.given_thread)
     # As a step of the scope, which then gives back a thread that it has only borrowed.
@@ -105,16 +114,14 @@ async def _deliver(
             context.raise_if_cancelled()
             if map_item:
                 text = await map_item(text)
-            if call.is_streamed:
+            if _flows(call):
                 require_within(call.size_of(text), max_bytes, "An item")
-                call.has_sent_items = True
-                await call.request.sink.item(text)
+                await send_item(call, text)
             elif (size := size + call.size_of(text) + 1) > max_bytes:
-                raise too_large(
-                    f"The items are over the limit of {max_bytes:,} bytes. Ask for fewer, or "
-                    "stream the call."
-                )
-            if not call.is_streamed or (call.tool.middleware and len(kept) < _SAMPLE_BYTES):
+                fix = "" if call.is_streamed else " Ask for fewer, or stream the call."
+                held = f" {ITEMS_HELD}" if call.holds_items else ""
+                raise too_large(f"The items are over the limit of {max_bytes:,} bytes.{fix}{held}")
+            else:
                 kept += b"," + text.encode()
             if time.monotonic() > pause_at:  # The generator may never await.
                 await asyncio.sleep(0)
@@ -125,6 +132,15 @@ async def _deliver(
 _DELIVERY = Factory(name="the delivery of items", make=_deliver, kind="async")
 
 
+def _flows(call: ActiveCall) -> bool:
+    return call.is_streamed and not call.holds_items
+
+
+async def send_item(call: ActiveCall, text: str) -> None:
+    call.has_sent_items = True
+    await call.request.sink.item(text)
+
+
 def _texts_of(items: Any, call: ActiveCall, thread: Thread | None) -> AsyncGenerator[str, None]:
     """Each item is serialised before the next step, which may change it."""
     assert call.tool.item
@@ -132,8 +148,26 @@ def _texts_of(items: Any, call: ActiveCall, thread: Thread | None) -> AsyncGener
     if isinstance(items, AsyncIterable):
         return _on_loop(items, serialise)
     if thread is None:  # A decorator has gathered an async generator's items.
-        return _on_loop(_each(items), serialise)
-    return _in_thread(items, serialise, thread, 0 if call.is_streamed else _SLICE_SECONDS)
+        return _on_loop(_each(_to_the_end(iter(items), call)), serialise)
+    return _in_thread(items, call, serialise, thread)
+
+
+def _to_the_end(iterator: Iterator[Any], call: ActiveCall) -> Iterator[Any]:
+    """A `for` loop would drop what a generator returns."""
+    while True:
+        try:
+            item = next(iterator)
+        except StopIteration as end:
+            if end.value is None:
+                return
+            raise _returned_a_value(call) from None
+        yield item
+
+
+def _returned_a_value(call: ActiveCall) -> Failure:
+    """It does not quote the value, which no middleware has seen."""
+    message = f"{call.tool.name} returned a value, but a caller gets only its items. {_INSTEAD}"
+    return Failure(Code.TOOL_EXECUTION_FAILED, message, reason="OUTPUT_INVALID")
 
 
 async def _each(items: Iterable[Any]) -> AsyncGenerator[Any, None]:
@@ -154,15 +188,17 @@ async def _on_loop(
 
 
 async def _in_thread(
-    items: Iterable[Any], serialise: Callable[[Any], str], thread: Thread, seconds: float
+    items: Iterable[Any], call: ActiveCall, serialise: Callable[[Any], str], thread: Thread
 ) -> AsyncGenerator[str, None]:
-    """A trip to the thread costs far more than most items, so it brings `seconds` of them."""
+    """A trip to the thread costs far more than most items, so it brings many, unless they flow."""
+    seconds = 0 if _flows(call) else _SLICE_SECONDS
     context = contextvars.copy_context()
     iterator: Iterator[Any] = await thread.run(partial(iter, items), context)
+    checked = _to_the_end(iterator, call)
 
     def take() -> list[str]:
         texts, end = [], time.monotonic() + seconds
-        for item in iterator:
+        for item in checked:
             texts.append(serialise(item))
             if time.monotonic() >= end:
                 break

@@ -23,7 +23,7 @@ from toolwire.limits.tool_slots import Slot, ToolSlots
 from toolwire.schema.output import require_within
 from toolwire.settings import Settings
 from toolwire.telemetry.logs import log_and_hide, logger
-from toolwire.tooling.call import NOTHING, ActiveCall, Call, Next, Result, Sink
+from toolwire.tooling.call import ITEMS_HELD, NOTHING, ActiveCall, Call, Next, Result, Sink
 from toolwire.tooling.call_record import CallRecord
 from toolwire.tooling.definition import (
     Toolbox,
@@ -338,4 +338,6 @@ def _result_of(
 
 def _timed_out(call: ActiveCall) -> Failure:
     message = f"{call.tool.name} did not finish within {call.timeout:g} s."
+    if call.is_streamed and call.holds_items:
+        message += f" {ITEMS_HELD}"
     return Failure(Code.TOOL_TIMED_OUT, message)

@@ -64,7 +64,8 @@ def mask(value):
 
 async def redact(call, call_next):
     note("middleware", call.name)
-    call.map_items(mask)
+    if call.name == "cards":  # The other generator's items are held.
+        call.map_items(mask)
     return mask(await call_next())
 
 
