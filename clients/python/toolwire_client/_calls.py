@@ -14,11 +14,11 @@ from functools import cached_property, partial
 from typing import Any, Protocol, Self, Unpack
 
 import grpc
-import pydantic_core
 from google.protobuf.message import Message
 
 from toolwire_client import _shared, v1
-from toolwire_client._retries import PASSING, Retrier
+from toolwire_client._json import json_of
+from toolwire_client._retries import PASSING, Backoff, Retrier
 from toolwire_client._runs import AsyncRun, Watch
 from toolwire_client._shared import CallOptions, Method, StubT
 from toolwire_client.errors import ToolwireError, from_message
@@ -265,7 +265,8 @@ class Calls(ABC):
         self, run_id: str, call_id: str, output: object, **options: Unpack[CallOptions]
     ) -> v1.Run:
         """Gives the output of a client's tool: a dict, a model, a dataclass or JSON text."""
-        return await self._resolve(run_id, call_id, options, output_json=_json_of(output))
+        text = json_of(output, omit_unset=False)
+        return await self._resolve(run_id, call_id, options, output_json=text)
 
     async def fail_call(
         self,
@@ -283,9 +284,18 @@ class Calls(ABC):
     async def get_conversation(
         self, conversation_id: str, **options: Unpack[CallOptions]
     ) -> v1.Conversation:
+        """Returns all of a conversation, oldest first. The `timeout` covers all of its pages."""
         request = v1.GetConversationRequest(conversation_id=conversation_id)
-        conversation: v1.Conversation = await self._ask(request, options)
-        return conversation
+        deadline = Backoff(self._checked(options).get("timeout"))
+        pages: list[v1.Conversation] = []
+        while not pages or request.page_token:
+            pages.append(await self._ask(request, options | {"timeout": deadline.remaining()}))
+            request.page_token = pages[-1].next_page_token
+        return v1.Conversation(
+            conversation_id=pages[0].conversation_id,
+            messages=[message for page in reversed(pages) for message in page.messages],
+            active_run=pages[0].active_run if pages[0].HasField("active_run") else None,
+        )
 
     async def delete_conversation(
         self, conversation_id: str, **options: Unpack[CallOptions]
@@ -415,20 +425,15 @@ class Calls(ABC):
         return options
 
 
-def _json_of(value: object) -> str:
-    """A string is taken to be JSON already."""
-    return value if isinstance(value, str) else pydantic_core.to_json(value).decode()
-
-
 def _attached(context: Arguments, files: Iterable[FileLike]) -> dict[str, Any]:
     return {
-        "context_json": "" if context is None else _json_of(context),
+        "context_json": "" if context is None else json_of(context),
         "files": [v1.File(data=f.data, media_type=f.media_type, name=f.name) for f in files],
     }
 
 
 def _invoke_request(name: str, arguments: Arguments, agent: str = "") -> v1.InvokeToolRequest:
-    text = "" if arguments is None else _json_of(arguments)
+    text = "" if arguments is None else json_of(arguments)
     return v1.InvokeToolRequest(name=name, arguments_json=text, agent=agent)
 
 
