@@ -216,22 +216,25 @@ def _is_turn_function(turn: object) -> TypeGuard[Callable[[ModelRequest], Turn]]
     return True
 
 
+def _are_calls(value: object) -> TypeGuard[Sequence[ToolCall]]:
+    return isinstance(value, Sequence) and all(isinstance(each, ToolCall) for each in value)
+
+
 def _as_outcome(turn: object, number: int) -> ModelReply | ModelError:
     match turn:
         case ModelError():
             return turn
-        case ModelReply(message=AssistantMessage(str(), [*calls], str()), usage=Usage()) if all(
-            isinstance(call, ToolCall) for call in calls
-        ):
-            return turn
+        case ModelReply(message=AssistantMessage(str(), calls, str()), usage=Usage()):
+            if _are_calls(calls):
+                return turn
         case AssistantMessage():
             return _as_outcome(ModelReply(message=turn), number)
         case str():
             return ModelReply(message=AssistantMessage(turn))
         case ToolCall():
             return _as_outcome([turn], number)
-        case [*calls] if all(isinstance(call, ToolCall) for call in calls):
-            return ModelReply(message=AssistantMessage(tool_calls=tuple(calls)))
+        case _ if _are_calls(turn):
+            return ModelReply(message=AssistantMessage(tool_calls=tuple(turn)))
     raise TypeError(
         f"Turn {number} of the script is {shorten(repr(turn), 300)}. Write text, a ToolCall, a "
         "list of ToolCalls, AssistantMessage(text, calls), ModelReply(message=..., usage=...), a "
