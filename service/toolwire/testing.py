@@ -5,7 +5,7 @@ import inspect
 import re
 import time
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from functools import partial
 from typing import Any, Self, TypeGuard
 
@@ -63,6 +63,8 @@ class TestClient(AsyncCalls):
         self._database = database
         # Mistakes are reported at once, all but those that only an MCP server can show.
         define_app(app, overrides=overrides, model=model)
+        if overrides or model:
+            _check_as_served(app)
         self._open = partial(open_app, app, overrides=overrides, model=model)
         self._lock = app.contract
         self._principal = principal
@@ -72,10 +74,8 @@ class TestClient(AsyncCalls):
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
             app = await stack.enter_async_context(self._open(locked_tools(self._lock)))
-            contract = None
-            # An app that cannot have a typed service can still be tested through the generic one.
-            with suppress(StartupError):
-                contract = contract_for_serving(app, warn_only=True)
+            # As under `toolwire dev`, the lock may lag behind an edit. `toolwire check` guards it.
+            contract = contract_for_serving(app, warn_only=True)
             runtime = Runtime(app, load_settings(database=self._database))
             self._api, self._closed = Api(await stack.enter_async_context(runtime), contract), False
             self._stack = stack.pop_all()
@@ -113,6 +113,16 @@ class TestClient(AsyncCalls):
         finally:
             serving.cancel()
             await asyncio.gather(serving, return_exceptions=True)
+
+
+def _check_as_served(app: App) -> None:
+    """Raises for a mistake in the app that a test's replacements would hide."""
+    try:
+        define_app(app)
+    except StartupError as error:
+        # A replaced model's address is a setting of the deployment, which a test need not have.
+        if problems := [each for each in error.problems if "_BASE_URL" not in each]:
+            raise StartupError(*problems) from None
 
 
 class _InProcessExchange(Exchange):
