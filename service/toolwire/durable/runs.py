@@ -21,7 +21,7 @@ from toolwire.durable.deduplication import Deduplication
 from toolwire.durable.execution.client_tools import AnyObject
 from toolwire.durable.execution.replica import Replica
 from toolwire.durable.storage import codec, migration, secrets
-from toolwire.durable.storage.database import Database, Topic
+from toolwire.durable.storage.database import Database
 from toolwire.durable.storage.journal import persistently
 from toolwire.durable.storage.records import (
     Answer,
@@ -31,6 +31,7 @@ from toolwire.durable.storage.records import (
     RunSummary,
     StoredRequest,
 )
+from toolwire.durable.storage.signals import Topic
 from toolwire.durable.storage.store import Store
 from toolwire.errors import Code, Failure, invalid_field
 from toolwire.limits.capacity import caller_key_of

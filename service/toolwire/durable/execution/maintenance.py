@@ -10,7 +10,8 @@ from contextlib import ExitStack, suppress
 import sqlalchemy as sa
 
 from toolwire.durable.execution.workflows import Workflows
-from toolwire.durable.storage.database import Database, Topic, signal
+from toolwire.durable.storage.database import Database
+from toolwire.durable.storage.signals import Topic, signal
 from toolwire.durable.storage.tables import calls, conversations, replicas, runs
 from toolwire.errors import Failure
 from toolwire.telemetry.logs import logger

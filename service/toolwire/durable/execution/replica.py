@@ -25,9 +25,10 @@ from toolwire.durable.execution.maintenance import (
 from toolwire.durable.execution.workflows import Stalled, Workflows
 from toolwire.durable.storage import journal
 from toolwire.durable.storage.codec import Unreadable
-from toolwire.durable.storage.database import Database, Topic
+from toolwire.durable.storage.database import Database
 from toolwire.durable.storage.journal import Claim, Superseded, persistently
 from toolwire.durable.storage.keys import WrongKey
+from toolwire.durable.storage.signals import Topic
 from toolwire.errors import Failure
 from toolwire.limits.capacity import Capacity, Reservation, caller_key_of
 from toolwire.telemetry import gauges

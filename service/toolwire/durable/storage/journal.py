@@ -25,10 +25,11 @@ from toolwire.agents.events import (
 )
 from toolwire.agents.run import Attachments, Interrupted, RunCancellation
 from toolwire.durable.storage import codec, conversations, log, secrets
-from toolwire.durable.storage.database import Database, Topic, signal
+from toolwire.durable.storage.database import Database
 from toolwire.durable.storage.keys import Keys, WrongKey
 from toolwire.durable.storage.log import Row
 from toolwire.durable.storage.records import Answer, RunSecrets, StoredRequest
+from toolwire.durable.storage.signals import Topic, signal
 from toolwire.durable.storage.tables import attempts, recoveries, runs, waits
 from toolwire.errors import Code, Failure
 from toolwire.models import Message

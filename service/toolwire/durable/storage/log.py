@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from toolwire.agents.events import RunEvent, Timed, ToolCallResolved, ToolCallWaiting
 from toolwire.durable.storage import codec
-from toolwire.durable.storage.database import Topic, signal
 from toolwire.durable.storage.records import Answer
+from toolwire.durable.storage.signals import Topic, signal
 from toolwire.durable.storage.tables import events, runs, waits
 
 Row = sa.Row[*tuple[Any, ...]]

@@ -11,10 +11,10 @@ import sqlalchemy as sa
 from toolwire.access.identity import Principal, authorise
 from toolwire.agents.events import RunCompleted, RunEvent, RunStarted, ToolCallWaiting
 from toolwire.durable.storage import codec, conversations, log, secrets
-from toolwire.durable.storage.database import Topic, signal
 from toolwire.durable.storage.keys import Keys
 from toolwire.durable.storage.log import RUN_COLUMNS, Row
 from toolwire.durable.storage.records import Answer, RunFilter, RunSummary
+from toolwire.durable.storage.signals import Topic, signal
 from toolwire.durable.storage.tables import conversations as conversation_rows
 from toolwire.durable.storage.tables import runs, waits
 from toolwire.errors import Code, Failure, invalid_field
