@@ -55,6 +55,17 @@ class Runs:
     async def listed(self, **filters):
         return [run.run_id for run in (await self.call("ListRuns", **filters)).runs]
 
+    async def pages(self, conversation_id="c"):
+        """All of a conversation's pages, the newest first."""
+        pages = [await self.call("GetConversation", conversation_id=conversation_id)]
+        while token := pages[-1].next_page_token:
+            asked = {"conversation_id": conversation_id, "page_token": token}
+            pages.append(await self.call("GetConversation", **asked))
+        return pages
+
+    async def messages(self, conversation_id="c"):
+        return [m for page in reversed(await self.pages(conversation_id)) for m in page.messages]
+
     async def resolve(self, run_id, waiting, **answer):
         return await self.call("ResolveToolCall", run_id=run_id, call_id=waiting.call_id, **answer)
 

@@ -91,30 +91,29 @@ async def test_attachments_have_a_tag_and_go_with_their_conversation(open_shop, 
         assert select(floor, tags) == [("Assignment",), ("AttachedAssignment",)]
         await runs.call("DeleteConversation", conversation_id="d")
     assert select(floor, "SELECT * FROM toolwire_attachments") == []
-    assert '"$":"File"' not in str(select(floor, "SELECT * FROM toolwire_conversations"))
+    assert select(floor, "SELECT * FROM toolwire_files") == []
+    assert select(floor, "SELECT DISTINCT conversation_id FROM toolwire_messages") == [("c",)]
 
 
-async def test_conversation_keeps_the_files_that_fit_and_describes_the_rest(open_shop, floor):
+async def test_old_files_give_way_only_at_the_limit_of_a_run(open_shop, floor):
     async with open_shop(max_conversation_bytes=10_000) as runs:
 
         async def send(text, *files):
-            await runs.answer(await runs.start(text, conversation_id="c", files=files))
-            talk = await runs.call("GetConversation", conversation_id="c")
-            assert talk.ByteSize() <= 10_000
-            users = [message.user for message in talk.messages if message.HasField("user")]
-            return [(user.text, [file.name for file in user.files]) for user in users]
+            """The files that the model was given, and how many messages it did not get whole."""
+            asked = {"context_json": TICKET, "conversation_id": "c", "files": files}
+            started, *_ = await runs.ended(await runs.start(text, "desk", **asked))
+            names = [name for name, _ in floor.steps("answer")[-1]["files"]]
+            return " ".join(names), started.run_started.omitted_messages
 
-        assert await send("#one", image(6000, "old")) == [("#one", ["old"])]
-        assert await send("", PDF, image(5000, "new")) == [
-            ('#one\n[File "old": image/png, 6,000 bytes]', []),
-            ('[File "a": application/pdf, 3,200,000 bytes]', ["new"]),
-        ]
-        await send("#three")
-        seen = [[name for name, _ in step["files"]] for step in floor.steps("answer")]
-        assert seen == [["old"], ["old", "a", "new"], ["new"]]
-
-        # A file that would leave no room for what was said before is not kept.
-        assert (await send("#" + "x" * 3000, image(6500)))[0][0].startswith("#one")
+        await send("#", image(4_000_000, "a"))
+        assert await send("#follow-up") == ("a", 0)
+        await send("#", image(4_000_000, "b"))
+        assert await send("#", image(4_000_000, "c")) == ("a b c", 0)
+        assert await send("#", image(4_000_000, "d")) == ("b c d", 1)
+        assert await send("scan=3000000") == ("b c d scan.png", 1)
+        told = runs.model.requests[-1].messages[0].text
+        assert 'No longer attached, to keep within the limit on files: [File "a"' in told
+        assert [file.name for m in await runs.messages() for file in m.user.files] == list("abcd")
 
 
 async def test_database_of_a_killed_server_with_attachments_opens(open_shop, floor):

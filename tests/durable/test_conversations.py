@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import eventually
 from toolwire.models import AssistantMessage
-from toolwire_client import errors
+from toolwire_client import errors, v1
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -54,17 +54,46 @@ async def test_conversation_goes_on_after_a_cancel_during_a_tool(runs):
     assert (result.tool_call_id, result.is_error) == (call.tool_calls[0].id, True)
 
 
-async def test_whole_turns_go_and_the_reasoning_goes_with_them(runs):
-    for number in range(8):
-        await say(runs, f"pack={number}")
-    stored = await conversation(runs)
-    kinds = [message.WhichOneof("kind") for message in stored.messages]
-    turns = len(kinds) // 4
-    assert 1 < turns < 8
-    assert kinds == ["user", "assistant", "tool_result", "assistant"] * turns
-    assert [m.user.text for m in stored.messages[::4]] == [f"pack={n}" for n in range(8 - turns, 8)]
-    assert stored.ByteSize() <= 2000
-    assert {message.assistant.provider_state for message in stored.messages} == {""}
+async def test_all_is_kept_and_the_model_gets_the_newest_exchanges_and_is_told(runs):
+    added = []
+    for number in range(12):
+        events = await runs.ended(await runs.start(f"pack={number}", conversation_id="c"))
+        added += events[-1].run_completed.messages
+    assert await runs.messages() == added
+    assert {m.assistant.provider_state for m in added[1::2]} == {"reasoning"}
+
+    omitted, sent = events[0].run_started.omitted_messages, runs.model.requests[-1].messages[:-3]
+    assert 0 < omitted < 44
+    assert omitted + len(sent) == 44
+    note, first = sent[0].text.splitlines()
+    assert f"first {omitted} messages of this conversation are left out" in note
+    assert [first, *(m.text for m in sent[4::4])] == [f"pack={n}" for n in range(omitted // 4, 11)]
+    assert {message.provider_state for message in sent[1::2]} == {""}
+
+
+async def test_exchange_larger_than_a_page_is_read_back_whole_beside_a_large_active_run(runs):
+    largest = v1.File(data=b"\xfe" * (4 * 1024 * 1024 - 700), media_type="image/png")
+    asked = {"context_json": '{"customer": "G", "token": "t"}', "conversation_id": "c"}
+    plan = "scan=2000000 scan=2000001"
+    await runs.answer(await runs.start(plan, "desk", files=[largest], **asked))
+    await runs.answer(await runs.start("#" + "x" * 1_500_000, conversation_id="c"))
+    waiting = await runs.start("refund=" + "x" * 1_600_000, conversation_id="c")
+    await runs.until(waiting, "tool_call_waiting")
+
+    pages, messages = await runs.pages(), await runs.messages()
+    assert [page.active_run.run_id for page in pages] == [waiting] + [""] * (len(pages) - 1)
+    assert all(page.ByteSize() <= 3_000_000 or len(page.messages) == 1 for page in pages)
+    assert messages[0].user == v1.UserMessage(text=plan, files=[largest])
+    assert [len(f.data) for m in messages for f in m.tool_result.files] == [2_000_000, 2_000_001]
+    assert [m.assistant.provider_state for m in messages[1::2]] == ["reasoning"] * 4
+
+    with pytest.raises(errors.InvalidRequest, match="In a conversation"):
+        await runs.start("#" + "x" * 500, conversation_id="d", files=[largest])
+
+
+async def test_page_token_must_be_one_that_was_given(runs):
+    with pytest.raises(errors.InvalidRequest, match="page_token"):
+        await runs.call("GetConversation", conversation_id="c", page_token="older")
 
 
 async def test_deleting_a_conversation_deletes_its_runs(runs, errors_logged):

@@ -17,6 +17,7 @@ from toolwire_client import errors
 
 # What a field stands for in an older record that leaves it out.
 ADDED_SINCE_0_2 = {
+    "RunStarted": {"omitted_messages": 0},
     "ModelTurn": {"estimated_tokens": 0},
     "Spending": {"estimated_tokens": 0},
 }
@@ -90,7 +91,7 @@ NEWER = {
     ),
     "event": ("toolwire_events", "event_json", '"ToolCallCompleted"', '"ToolCallStreamed"'),
     "error code": ("toolwire_events", "event_json", '"ToolNotFound"', '"ToolRetired"'),
-    "field of a message": ("toolwire_conversations", "turns_json", '"text":', '"sound":[],"text":'),
+    "field of a message": ("toolwire_messages", "message_json", '"text":', '"sound":[],"text":'),
     "field of a step": (
         "operation_outputs",
         "output",
@@ -98,7 +99,7 @@ NEWER = {
         '\\"files\\":1,\\"turns\\":',
     ),
 }
-RUN_ID_IN = {"toolwire_conversations": "active_run_id", "operation_outputs": "workflow_uuid"}
+NAMED_IN = {"toolwire_messages": "conversation_id", "operation_outputs": "workflow_uuid"}
 
 
 async def test_run_that_cannot_be_read_in_full_is_left_for_a_replica_that_can(
@@ -109,7 +110,7 @@ async def test_run_that_cannot_be_read_in_full_is_left_for_a_replica_that_can(
 
     def rewrite_each(undo=False):
         for case, (table, column, *texts) in NEWER.items():
-            where = f"{RUN_ID_IN.get(table, 'run_id')} = '{ids[case]}'"
+            where = f"{NAMED_IN.get(table, 'run_id')} IN ('{ids[case]}', '{case}')"
             rewrite(floor, table, column, *(texts[::-1] if undo else texts), where)
 
     def states():

@@ -5,14 +5,20 @@ import json
 import tracemalloc
 from contextlib import AsyncExitStack, aclosing
 
+import httpx
 import pytest
+import sqlalchemy as sa
+from google.protobuf import json_format
 
 from tests.durable.common import Runs
 from tests.support import eventually
 from toolwire import Agent, App, tool
-from toolwire.models import UserMessage
+from toolwire.agents.transcript import check_history
+from toolwire.durable.storage import conversations, tables
+from toolwire.durable.storage.database import parse_url
+from toolwire.models import AssistantMessage, ToolResult, UserMessage
 from toolwire.testing import ScriptedModel, ToolCall
-from toolwire_client import errors
+from toolwire_client import errors, v1
 
 MB = 1_000_000
 
@@ -43,44 +49,93 @@ def reader(*calls):
     return App("test", agents=[Agent("clerk", "", ScriptedModel([reply] * 20), [fetch, send])])
 
 
-async def say(runs, input):
-    assert await runs.answer(await runs.start(input, conversation_id="c")) == "Done."
-    return (await runs.call("GetConversation", conversation_id="c")).messages
+async def say(runs, app, input):
+    """The history that the model was given, and how many messages it did not get whole."""
+    started, *_ = await runs.ended(await runs.start(input, conversation_id="c"))
+    return app.agents[0].model.requests[-1].messages[:-1], started.run_started.omitted_messages
 
 
-async def test_turn_over_the_limit_stays_with_its_results_cut(serve, sqlite):
+async def test_newest_exchange_over_the_limit_is_sent_cut_and_kept_whole(serve, sqlite):
     app = reader(*[("fetch", {"size": 100_000})] * 4, ("fetch", {"size": 1000}))
-    client = await serve(app, database=sqlite)
-    runs = Runs(client.channel)
-    await say(runs, "Go.")
-    # The next turn does not push it out either.
-    messages = await say(runs, "Thanks.")
-    assert [m.user.text for m in messages if m.HasField("user")] == ["Go.", "Thanks."]
-    *cut, whole = (m.tool_result.content for m in messages if m.HasField("tool_result"))
-    assert [text.endswith("the stored conversation.]") for text in cut] == [True] * 4
-    assert json.loads(whole) == {"result": "x" * 1000}
-    assert 399_000 < sum(message.ByteSize() for message in messages) <= 400_000
-    async with client.run("clerk", "Is it valid?", history=messages) as events:
-        assert (await events.result()).text == "Done."
+    runs = Runs((await serve(app, database=sqlite)).channel)
+    await say(runs, app, "Go.")
+    sent, omitted = await say(runs, app, "Thanks.")
+    check_history(sent)
+    *cut, whole = (m.content for m in sent if isinstance(m, ToolResult))
+    assert [text.endswith("the conversation's limit.]") for text in cut] == [True] * 4
+    assert (json.loads(whole), omitted) == ({"result": "x" * 1000}, 4)
+    assert 398_000 < sum(map(len, [*cut, whole])) <= 400_000
+    stored = [m.tool_result.content for m in await runs.messages() if m.HasField("tool_result")]
+    assert ["Truncated: the rest" in text for text in stored] == [False] * 5
 
 
 async def test_conversation_is_measured_in_utf_8(serve, sqlite):
-    runs = Runs((await serve(reader(), database=sqlite)).channel)
-    await say(runs, "Hello.")
-    messages = await say(runs, "文" * 70_000)
-    assert [m.user.text for m in messages[::2]] == ["Hello.", "文" * 70_000]
+    runs = Runs((await serve(app := reader(), database=sqlite)).channel)
+    await say(runs, app, "Hello.")
+    await say(runs, app, "文" * 70_000)
+    sent, omitted = await say(runs, app, "文" * 200_000)
+    assert ([m.text for m in sent[::2]], omitted) == (["Hello.", "文" * 70_000], 0)
 
-    asked, answered = await say(runs, "文" * 200_000)
-    assert asked.user.text.startswith("文" * 133_000)
-    assert (asked.ByteSize() < 400_000, answered.assistant.text) == (True, "Done.")
+    (asked, answered), omitted = await say(runs, app, "And?")
+    assert asked.text.splitlines()[1].startswith("文" * 133_000)
+    assert (len(asked.text.encode()) < 400_000, answered.text, omitted) == (True, "Done.", 5)
+    assert (await runs.messages())[4].user.text == "文" * 200_000
 
 
 async def test_arguments_that_do_not_fit_are_left_as_json(serve, sqlite):
     app = reader(("fetch", {"size": 1, "note": "x" * 5000}))
     runs = Runs((await serve(app, database=sqlite, max_conversation_bytes=2000)).channel)
-    _, asked, result, _ = await say(runs, "Go.")
-    [call] = asked.assistant.tool_calls
-    assert (call.arguments_json, call.id) == ("{}", result.tool_result.tool_call_id)
+    await say(runs, app, "Go.")
+    (_, asked, result, _), _ = await say(runs, app, "Thanks.")
+    [call] = asked.tool_calls
+    assert (list(json.loads(call.arguments_json)), call.id) == (["truncated"], result.tool_call_id)
+
+
+async def test_conversation_goes_on_though_nothing_of_it_fits(serve, sqlite):
+    runs = Runs((await serve(app := reader(), database=sqlite, max_conversation_bytes=1)).channel)
+    await say(runs, app, "Hello.")
+    [note], omitted = await say(runs, app, "And?")
+    assert ("first 2 messages" in note.text, omitted) == (True, 2)
+
+
+async def test_recovered_run_has_the_same_window_whatever_the_limit_is_now(open_shop):
+    async with open_shop(max_conversation_bytes=1500) as runs:
+        for number in range(4):
+            await runs.answer(await runs.start(f"#{number}" + "x" * 500, conversation_id="c"))
+        run_id = await runs.start("refund", conversation_id="c")
+        [call] = await runs.until(run_id, "tool_call_waiting")
+        before = runs.model.requests[-1].messages
+    async with open_shop() as runs:
+        await runs.resolve(run_id, call, approve={})
+        assert (await runs.ended(run_id))[0].run_started.omitted_messages == 4
+        assert runs.model.requests[-1].messages[:-2] == before
+
+
+async def test_conversation_of_5000_exchanges_is_read_back_whole(serve, database):
+    client = await serve(app := reader(), database=database, http_port=0)
+    runs, texts = Runs(client.channel), [f"{number} {'x' * 700}" for number in range(5000)]
+    await say(runs, app, texts[0])
+    # A run for each would take minutes.
+    exchanges = [(UserMessage(text), AssistantMessage("Done.")) for text in texts[1:-1]]
+    with (engine := sa.create_engine(parse_url(database))).begin() as connection:
+        conversations.append(connection, conversations.Key("test", "", "anonymous", "c"), exchanges)
+    engine.dispose()
+    sent, omitted = await say(runs, app, texts[-1])
+
+    assert (omitted + len(sent), sent[-2].text) == (9998, texts[-2])
+    assert 395_000 < sum(32 + len(message.text) for message in sent) <= 400_000
+    read = [m.user.text or m.assistant.text for m in await runs.messages()]
+    assert (read[::2], read[1::2]) == (texts, ["Done."] * 5000)
+
+    newest, second, *_ = await runs.pages()
+    async with httpx.AsyncClient(base_url=client.server.http_url) as http:
+        asked = {"page_token": newest.next_page_token}
+        page = (await http.get("/v1/conversations/c", params=asked)).json()
+    assert json_format.ParseDict(page, v1.Conversation()) == second
+    await runs.call("DeleteConversation", conversation_id="c")
+    with engine.connect() as connection:
+        assert connection.execute(tables.messages.select()).all() == []
+    engine.dispose()
 
 
 @pytest.fixture

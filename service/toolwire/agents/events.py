@@ -5,7 +5,7 @@ The events have the names and fields of protos/toolwire/v1/events.proto.
 
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, Protocol
@@ -23,6 +23,7 @@ Decision = Literal["DECISION_APPROVED", "DECISION_DENIED", "DECISION_ANSWERED", 
 class RunStarted:
     agent: str
     trace_id: str
+    omitted_messages: int = 0
 
 
 @dataclass(frozen=True)
@@ -154,7 +155,8 @@ class EventLog(Protocol):
     async def relay(self, inner: InnerEvent) -> None:
         """Puts the event, and returns when the inner run may go on."""
 
-    async def finish(self, last: RunCompleted | RunFailed) -> None: ...
+    async def finish(self, last: RunCompleted | RunFailed, added: Sequence[Message]) -> None:
+        """`added` are the run's messages, with whatever the final event has no room for."""
 
 
 class Backlog(deque[Timed]):
@@ -240,10 +242,10 @@ class EventEmitter:
         if not self._has_ended:
             await self._log.relay(inner)
 
-    async def end(self, last: RunCompleted | RunFailed) -> None:
+    async def end(self, last: RunCompleted | RunFailed, added: Sequence[Message]) -> None:
         if isinstance(last, RunFailed):
             self.discard_text(last.error)
             for call_id, name in list(self._open_calls.items()):
                 self.put(ToolCallFailed(call_id, name, last.error))
         self._has_ended = True
-        await self._log.finish(last)
+        await self._log.finish(last, added)

@@ -61,7 +61,7 @@ async def drive(run: Run, steps: Steps) -> None:
         transcript.close()
         failure.effect = _effect_of(run, failure)
         last = RunFailed(failure, run.budget.spent.usage, transcript.added)
-    await run.events.end(last)
+    await run.events.end(last, transcript.added_whole)
 
 
 def _effect_of(run: Run, failure: Failure) -> Effect:

@@ -328,7 +328,7 @@ class LiveEventQueue:
         self.put(inner)
         await self.room()
 
-    async def finish(self, last: RunCompleted | RunFailed) -> None:
+    async def finish(self, last: RunCompleted | RunFailed, added: Sequence[Message]) -> None:
         self.put(last)
 
     async def __aiter__(self) -> AsyncIterator[RunEvent]:

@@ -39,9 +39,13 @@ class Transcript:
         self._offered: dict[int, tuple[int, int]] = {}
 
     @property
+    def added_whole(self) -> Sequence[Message]:
+        return self.messages[self._first_new :]
+
+    @property
     def added(self) -> tuple[Message, ...]:
         """For the final event, in which files get the room that the text has left."""
-        return with_files_that_fit(self.messages[self._first_new :], self._room)
+        return with_files_that_fit(self.added_whole, self._room)
 
     def reserve(self, text: str) -> None:
         """Makes sure that the final event has room for this text."""

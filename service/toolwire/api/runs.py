@@ -109,7 +109,8 @@ class RunService:
             conversation_id=request.conversation_id,
             resolvable=request.resolvable,
         )
-        size, start = wire.page_size(request), wire.page_start(request, r"([0-9]+\.[0-9]+) (\w+)")
+        size = wire.page_size(request)
+        start = wire.page_start(request.page_token, r"([0-9]+\.[0-9]+) (\w+)")
         after = (float(start[1]), start[2]) if start else (math.inf, "")
         found, has_more = await self._runs.page(wanted, after, size, caller.principal)
         entries = [(f"{at!r} {id}", _run_to_wire(run)) for run, (at, id) in found]
@@ -129,11 +130,14 @@ class RunService:
     async def get_conversation(
         self, request: v1.GetConversationRequest, caller: Caller
     ) -> v1.Conversation:
-        messages, active = await self._runs.conversation(request.conversation_id, caller.principal)
+        end = wire.page_start(request.page_token, "before:([0-9]{1,18})")
+        before = int(end[1]) if end else None
+        page = await self._runs.conversation(request.conversation_id, before, caller.principal)
         return v1.Conversation(
             conversation_id=request.conversation_id,
-            messages=wire.to_wire(messages),
-            active_run=_run_to_wire(active) if active else None,
+            messages=wire.to_wire(page.messages),
+            active_run=_run_to_wire(page.active_run) if page.active_run else None,
+            next_page_token=wire.page_token(f"before:{page.start}") if page.start else "",
         )
 
     async def delete_conversation(

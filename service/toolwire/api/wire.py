@@ -167,14 +167,18 @@ def page_size(request: PageRequest) -> int:
     return min(request.page_size or _DEFAULT_PAGE_SIZE, _MAX_PAGE_SIZE)
 
 
-def page_start(request: PageRequest, pattern: str) -> re.Match[str] | None:
+def page_start(token: str, pattern: str) -> re.Match[str] | None:
     """The position that the page starts after, matched to the pattern. None for the first page."""
-    if not request.page_token:
+    if not token:
         return None
     with suppress(ValueError):
-        if match := re.fullmatch(pattern, base64.urlsafe_b64decode(request.page_token).decode()):
+        if match := re.fullmatch(pattern, base64.urlsafe_b64decode(token).decode()):
             return match
     raise Failure(Code.INVALID_REQUEST, "page_token is not one that this server gave.")
+
+
+def page_token(position: str) -> str:
+    return base64.urlsafe_b64encode(position.encode()).decode()
 
 
 def page(entries: Iterable[tuple[str, WireT]], size: int) -> tuple[list[WireT], str]:
@@ -184,7 +188,7 @@ def page(entries: Iterable[tuple[str, WireT]], size: int) -> tuple[list[WireT], 
     for position, message in entries:
         room -= message.ByteSize()
         if len(taken) == size or (taken and room < 0):
-            return taken, base64.urlsafe_b64encode(last.encode()).decode()
+            return taken, page_token(last)
         taken.append(message)
         last = position
     return taken, ""
@@ -194,7 +198,7 @@ def page_by_name(
     items: Iterable[NamedT], describe: Callable[[NamedT], WireT], request: PageRequest
 ) -> tuple[list[WireT], str]:
     """A name, unlike an offset, holds across deployments."""
-    start = page_start(request, "after:(.*)")
+    start = page_start(request.page_token, "after:(.*)")
     by_key = {name_key(item.name): item for item in items}
     keys = sorted(key for key in by_key if start is None or key > start[1])
     return page(((f"after:{key}", describe(by_key[key])) for key in keys), page_size(request))

@@ -14,7 +14,9 @@ from weakref import WeakValueDictionary
 import sqlalchemy as sa
 
 from toolwire.access.identity import Principal
+from toolwire.agents.definition import AgentDefinition
 from toolwire.agents.events import RunEvent
+from toolwire.agents.files import MAX_FILE_BYTES, size_of
 from toolwire.agents.run import Attachments
 from toolwire.agents.runner import Runner
 from toolwire.durable.deduplication import Deduplication
@@ -26,6 +28,8 @@ from toolwire.durable.storage.journal import persistently
 from toolwire.durable.storage.records import (
     Answer,
     ClientTool,
+    ConversationPage,
+    Room,
     RunFilter,
     RunRequest,
     RunSummary,
@@ -35,9 +39,9 @@ from toolwire.durable.storage.signals import Topic
 from toolwire.durable.storage.store import Store
 from toolwire.errors import Code, Failure, invalid_field
 from toolwire.limits.capacity import caller_key_of
-from toolwire.models import Message, UserMessage
+from toolwire.models import UserMessage
 from toolwire.schema import json_text
-from toolwire.settings import RESPONSE_BYTES
+from toolwire.settings import RESPONSE_BYTES, Settings
 from toolwire.telemetry.cross_process import save_context
 from toolwire.telemetry.spans import current_trace_id
 from toolwire.text import quote
@@ -48,6 +52,8 @@ Ts = TypeVarTuple("Ts")
 
 _MAX_ID_BYTES = 200
 _MAX_CLIENT_TOOLS = 128
+# What gRPC clients take by default, and what a page needs beside its one message.
+_CLIENT_BYTES, _ENVELOPE_BYTES = 4 * 1024 * 1024, 512
 
 
 class DurableRuns:
@@ -117,7 +123,7 @@ class DurableRuns:
         digests = await asyncio.to_thread(_digests, attached) if id and attached else []
         fingerprint = _fingerprint(request, digests)
         try:
-            parts = await self._admit(request, attached, principal)
+            parts, room = await self._admit(request, attached, principal)
             slot = self._replica.capacity.take(caller_key_of(principal))
         except Failure:
             # A retry gets its run, even where a new one would now be refused.
@@ -126,21 +132,24 @@ class DurableRuns:
             raise
         with ExitStack() as unused:
             unused.callback(slot.release)
-            run = await self._write(principal, Store.create, parts, fingerprint, trace_id)
+            run = await self._write(principal, Store.create, parts, room, fingerprint, trace_id)
             if run.last_sequence == 1 and self._replica.start(run.run_id, slot):
                 unused.pop_all()
         return run
 
     async def _admit(
         self, request: RunRequest, attached: Attachments, principal: Principal
-    ) -> secrets.Separated:
+    ) -> tuple[secrets.Separated, Room]:
         input = UserMessage(request.input, attached.files)
         agent = self._runner.admit(request.agent, input, (), request.limits, principal)
         _check_request(request, self._runner.invoker.tools)
+        if request.conversation_id:
+            _check_readable(input, self._runner.settings)
         context = await self._runner.read_context(agent, attached.context_json, principal)
         request = replace(request, agent=agent.name, limits=agent.limits.lowered_to(request.limits))
         stored = StoredRequest(request=request, principal=principal, trace=save_context())
-        return await secrets.separate(stored, attached, context)
+        room = _room_for_history(agent, input, self._runner.settings)
+        return await secrets.separate(stored, attached, context), room
 
     async def watch(
         self, run_id: str, after: int, principal: Principal
@@ -189,10 +198,10 @@ class DurableRuns:
         return await self._write(principal, Store.resolve, run_id, call_id, answer)
 
     async def conversation(
-        self, conversation_id: str, principal: Principal
-    ) -> tuple[tuple[Message, ...], RunSummary | None]:
+        self, conversation_id: str, before: int | None, principal: Principal
+    ) -> ConversationPage:
         _check_id("conversation_id", conversation_id)
-        return await self._read(principal, Store.conversation, conversation_id)
+        return await self._read(principal, Store.conversation, conversation_id, before)
 
     async def delete_conversation(self, conversation_id: str, principal: Principal) -> None:
         _check_id("conversation_id", conversation_id)
@@ -238,6 +247,20 @@ def _check_request(request: RunRequest, hosted: Toolbox) -> None:
         raise invalid_field("client_tools", f"A run takes at most {_MAX_CLIENT_TOOLS}.")
     for field, description in _client_tool_faults(request.client_tools, hosted):
         raise invalid_field(field, description)
+
+
+def _check_readable(input: UserMessage, settings: Settings) -> None:
+    """A client that takes as much as the server does can read every message back."""
+    limit = max(settings.max_message_bytes, _CLIENT_BYTES) - _ENVELOPE_BYTES
+    if len(input.text.encode()) + size_of(input.files) > limit:
+        fault = f"In a conversation, they and the input must be at most {limit:,} bytes."
+        raise invalid_field("files", fault)
+
+
+def _room_for_history(agent: AgentDefinition, input: UserMessage, settings: Settings) -> Room:
+    """Old files give way to the input's, and leave room for a tool's largest by default."""
+    for_tools = RESPONSE_BYTES if any(tool.gives_files for tool in agent.tools.values()) else 0
+    return Room(settings.max_conversation_bytes, MAX_FILE_BYTES - size_of(input.files) - for_tools)
 
 
 def _client_tool_faults(tools: Sequence[ClientTool], hosted: Toolbox) -> Iterator[tuple[str, str]]:

@@ -47,9 +47,7 @@ class Execution:
         self._caller = Caller(principal=claim.stored.principal)
         self._cancellation = RunCancellation(self._caller, timeout, claim.worked_seconds)
         self._trace = RunTrace(claim, self._cancellation, task, sender)
-        self._journal = Journal(
-            database, claim, self._cancellation, settings.max_conversation_bytes, self._before_end
-        )
+        self._journal = Journal(database, claim, self._cancellation, self._before_end)
         self._attempts = Attempts(self._journal, self._trace, self._cancellation, on_progress)
         self._waits = Waits(self._journal, self._trace, settings.wait_timeout, on_progress)
         self._is_ending = False
@@ -83,7 +81,7 @@ class Execution:
             self._stop_if_crash_looping()
             run = await self._new_run(events)
         except Failure as failure:
-            return await events.end(RunFailed(failure, Usage(), ()))
+            return await events.end(RunFailed(failure, Usage(), ()), ())
         invoker = self._runner.invoker
         await drive(
             run,

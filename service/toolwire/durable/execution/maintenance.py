@@ -9,14 +9,12 @@ from contextlib import ExitStack, suppress
 
 import sqlalchemy as sa
 
-from toolwire.durable.execution.workflows import Workflows
+from toolwire.durable.execution.workflows import IDS_IN_A_QUERY, Workflows
 from toolwire.durable.storage.database import Database
 from toolwire.durable.storage.signals import Topic, signal
 from toolwire.durable.storage.tables import calls, conversations, replicas, runs
 from toolwire.errors import Failure
 from toolwire.telemetry.logs import logger
-
-_IDS_IN_A_QUERY = 500
 
 
 class ReplicaLease:
@@ -137,9 +135,9 @@ class Poller:
             query = sa.select(runs.c.run_id, runs.c.last_sequence, runs.c.revision)
             return {
                 run_id: (last_sequence, revision)
-                for start in range(0, len(ids), _IDS_IN_A_QUERY)
+                for start in range(0, len(ids), IDS_IN_A_QUERY)
                 for run_id, last_sequence, revision in connection.execute(
-                    query.where(runs.c.run_id.in_(ids[start : start + _IDS_IN_A_QUERY]))
+                    query.where(runs.c.run_id.in_(ids[start : start + IDS_IN_A_QUERY]))
                 )
             }
 
@@ -175,7 +173,7 @@ async def purge(database: Database, workflows: Workflows, app: str, retention: f
     """Deletes the runs, conversations and calls that were last at work longer ago than this."""
     cutoff = time.time() - retention
     old = sa.select(runs.c.run_id).where(runs.c.app == app, runs.c.ended_at < cutoff)
-    while ids := await database.read(lambda c: list(c.scalars(old.limit(_IDS_IN_A_QUERY)))):
+    while ids := await database.read(lambda c: list(c.scalars(old.limit(IDS_IN_A_QUERY)))):
         # In this order, an interruption leaves nothing that the next purge cannot find.
         await workflows.delete(ids)
         await database.execute(runs.delete().where(runs.c.run_id.in_(ids)))

@@ -25,6 +25,7 @@ T = TypeVar("T")
 # Pending runs resume for as long as this, and the order of a run's steps, stay as they are.
 _VERSION = 1
 _THREADS = 128
+IDS_IN_A_QUERY = 500
 # Each may hold a tool's whole output.
 _STEPS_IN_A_READ = 4
 # DBOS cannot close until its listener wakes. Toolwire sends it nothing, so waking makes no query.
@@ -158,12 +159,14 @@ class Workflows:
 
     async def delete(self, run_ids: list[str]) -> None:
         """Deletes the recorded steps of runs that have ended."""
-        # A workflow returns a moment after its run's final event, and then writes to its row.
-        for _ in range(20):
-            if not await _pending(run_ids):
-                break
-            await asyncio.sleep(0.05)
-        await _apart(DBOS.delete_workflows_async(run_ids))
+        for start in range(0, len(run_ids), IDS_IN_A_QUERY):
+            some = run_ids[start : start + IDS_IN_A_QUERY]
+            # A workflow returns a moment after its run's final event, and then writes to its row.
+            for _ in range(20):
+                if not await _pending(some):
+                    break
+                await asyncio.sleep(0.05)
+            await _apart(DBOS.delete_workflows_async(some))
 
 
 async def _pending(run_ids: list[str] | None, replica_id: str | None = None) -> list[str]:

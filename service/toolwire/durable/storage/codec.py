@@ -18,6 +18,7 @@ from toolwire.durable.storage.records import (
     RunSecrets,
     StoredRequest,
     StoredRequestWithAttachments,
+    Window,
 )
 from toolwire.errors import Code, Failure, Violation
 from toolwire.models import AssistantMessage, ToolCall, ToolResult, Usage, UserMessage
@@ -27,7 +28,7 @@ from toolwire.text import well_formed
 # This table is the stored format, and owes nothing to the names of the classes. A tag or a field
 # never changes. A new field needs a default, so that older records can still be read.
 RECORDS: dict[str, tuple[type, str]] = {
-    "RunStarted": (events.RunStarted, "agent trace_id"),
+    "RunStarted": (events.RunStarted, "agent trace_id omitted_messages"),
     "TurnStarted": (events.TurnStarted, "turn attempt cause model"),
     "AttemptFailed": (events.AttemptFailed, "turn error retry_delay"),
     "AssistantDelta": (events.AssistantDelta, "text"),
@@ -63,6 +64,7 @@ RECORDS: dict[str, tuple[type, str]] = {
     "AttachedAssignment": (StoredRequestWithAttachments, "request principal trace"),
     "Attachments": (Attachments, "context_json files include_inner_events"),
     "RunSecrets": (RunSecrets, "context_json context_snapshot claims_snapshot baggage"),
+    "Window": (Window, "start cut_to first_file with_reasoning"),
     "Answer": (Answer, "decision outcome decided_by"),
     "Failure": (Failure, "code message reason status violations retry_after effect"),
     "Violation": (Violation, "field description"),

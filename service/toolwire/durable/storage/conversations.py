@@ -1,27 +1,32 @@
-"""Histories that the server keeps, each with at most one run adding to it."""
+"""Histories that the server keeps whole, each with at most one run adding to it.
 
-import bisect
+An exchange is what one run added: the user's input, and all that followed from it.
+"""
+
 import time
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from toolwire.agents.files import files_in, size_of, with_files_that_fit
-from toolwire.durable.storage import codec
-from toolwire.durable.storage.tables import conversations
+from toolwire.agents.files import files_in, size_of
+from toolwire.durable.storage import codec, log
+from toolwire.durable.storage.log import Row
+from toolwire.durable.storage.records import ConversationPage, Window
+from toolwire.durable.storage.tables import conversations, files, messages
 from toolwire.errors import Code, Failure
 from toolwire.models import AssistantMessage, Message, ToolResult, UserMessage
-from toolwire.text import quote, shorten
+from toolwire.schema.files import describe
+from toolwire.text import quote
 
-# What one run added: the user's input, and all that followed from it.
-Turn = tuple[Message, ...]
-
-# What a message or a call counts for, besides its text.
+# What a message or a call counts for, besides its text. It covers protobuf's framing.
 _FRAMING_BYTES = 32
-_SHORTEST_CUT_BYTES = 256
-_CUT_MARKER = "\n[Truncated to fit the stored conversation.]"
+# 3 MB, less room for the rest of a response.
+_PAGE_BYTES = 3_000_000 - 4096
+# A page is converted with no pause for other requests.
+_PAGE_MESSAGES = 4000
 
 
 class Key(NamedTuple):
@@ -44,6 +49,10 @@ def lock(connection: sa.Connection, key: Key) -> str | None:
     return None
 
 
+def find(connection: sa.Connection, key: Key) -> Row | None:
+    return connection.execute(sa.select(conversations).where(key.matches())).first()
+
+
 def busy(key: Key, run_id: str) -> Failure:
     message = (
         f"The conversation {quote(key.conversation_id)} has an active run, {run_id}. "
@@ -52,102 +61,121 @@ def busy(key: Key, run_id: str) -> Failure:
     return Failure(Code.CONFLICT, message, reason="CONVERSATION_BUSY")
 
 
-def begin_turn(connection: sa.Connection, key: Key, run_id: str) -> None:
-    connection.execute(conversations.update().where(key.matches()).values(active_run_id=run_id))
-
-
-def end_turn(connection: sa.Connection, key: Key, turn: Turn, max_bytes: int) -> None:
-    stored = connection.scalar(sa.select(conversations.c.turns_json).where(key.matches()))
-    turns = _trimmed([*codec.load_all(stored or "[]"), turn], max_bytes)
-    values = {"active_run_id": None, "updated_at": time.time(), "turns_json": codec.dumps(turns)}
+def begin_exchange(connection: sa.Connection, key: Key, run_id: str, window: Window) -> None:
+    values = {"active_run_id": run_id, "window_json": codec.dumps(window)}
     connection.execute(conversations.update().where(key.matches()), values)
 
 
+def end_exchange(connection: sa.Connection, key: Key, exchange: Sequence[Message]) -> None:
+    append(connection, key, [exchange], active_run_id=None, updated_at=time.time())
+
+
+def append(
+    connection: sa.Connection, key: Key, exchanges: Sequence[Sequence[Message]], **changes: Any
+) -> None:
+    """Adds the exchanges to a conversation that exists, and applies `changes` to its row."""
+    row = find(connection, key)
+    assert row
+    position, text, reasoning = row.message_count, row.text_bytes, row.reasoning_bytes
+    message_rows, file_rows = [], []
+    for exchange in exchanges:
+        for index, message in enumerate(exchange):
+            place = key._asdict() | {"position": position}
+            own, size = files_in([message]), text_size(message)
+            state = message.provider_state if isinstance(message, AssistantMessage) else ""
+            message_rows.append(
+                place
+                | {
+                    "starts_exchange": index == 0,
+                    "text_before": text,
+                    "size": size + len(state.encode()) + size_of(own),
+                    "message_json": codec.dumps(_bare(message)),
+                    "reasoning_json": codec.dumps(state) if state else None,
+                }
+            )
+            for number, file in enumerate(own):
+                facts = {"size": size_of([file]), "description_json": codec.dumps(describe(file))}
+                file_rows.append(place | facts | {"number": number, "file_json": codec.dumps(file)})
+            position, text, reasoning = position + 1, text + size, reasoning + len(state.encode())
+    for table, rows in ((messages, message_rows), (files, file_rows)):
+        if rows:
+            connection.execute(table.insert(), rows)
+    totals = {"message_count": position, "text_bytes": text, "reasoning_bytes": reasoning}
+    connection.execute(conversations.update().where(key.matches()), totals | changes)
+
+
+def page(connection: sa.Connection, key: Key, before: int, taken: int) -> ConversationPage:
+    """The messages that come just before a position. `taken` is the room that the page has lost.
+
+    A page that has lost none takes one message whatever its size, so that every message is read.
+    """
+    query = sa.select(messages.c.size).where(key.matches(messages), messages.c.position < before)
+    sizes = connection.scalars(query.order_by(messages.c.position.desc()).limit(_PAGE_MESSAGES))
+    newest_first, room = sizes.all(), _PAGE_BYTES - taken
+    if not newest_first:
+        return ConversationPage((), 0)
+    if taken and newest_first[0] > room:
+        return ConversationPage((), before)
+    start = before - log.count_fitting(newest_first, room)
+    return ConversationPage(read(connection, key, Window(start), before), start)
+
+
 def read(
-    connection: sa.Connection, key: Key, load: Callable[[str], Sequence[Turn]]
-) -> tuple[tuple[Message, ...], str | None]:
-    """The messages, and the active run's id."""
-    row = connection.execute(sa.select(conversations).where(key.matches())).first()
-    if row is None:
-        return (), None
-    return tuple(m for turn in load(row.turns_json) for m in turn), row.active_run_id
+    connection: sa.Connection,
+    key: Key,
+    window: Window,
+    end: int,
+    load: Callable[[str], Any] = codec.load_known,
+) -> tuple[Message, ...]:
+    """The messages from the window's start. A file before its first is not read but described."""
+
+    def rows_of(table: sa.Table, *columns: Any) -> Iterable[Row]:
+        query = sa.select(table.c.position, *columns).order_by(*table.primary_key)
+        within = table.c.position.between(window.start, end - 1)
+        return connection.execute(query.where(key.matches(table), within))
+
+    attached, left_out = defaultdict(list), defaultdict(list)
+    is_wanted = sa.tuple_(files.c.position, files.c.number) >= window.first_file
+    content = sa.case((is_wanted, files.c.file_json))
+    for position, file, description in rows_of(files, content, files.c.description_json):
+        if file:
+            attached[position].append(load(file))
+        else:
+            left_out[position].append(load(description))
+    found = []
+    reasoning = messages.c.reasoning_json if window.with_reasoning else sa.null()
+    for position, text, state in rows_of(messages, messages.c.message_json, reasoning):
+        message = load(text)
+        if state:
+            message = replace(message, provider_state=load(state))
+        if position in attached:
+            message = replace(message, files=tuple(attached[position]))
+        found.append(_noting(message, left_out[position]) if position in left_out else message)
+    return tuple(found)
 
 
-def _trimmed(turns: Sequence[Turn], max_bytes: int) -> Sequence[Turn]:
-    """The newest turns that fit, the oldest of them perhaps cut. The newest always stays."""
-    if sum(map(_size, turns)) <= max_bytes:
-        return turns
-    kept: list[Turn] = []
-    room = max_bytes
-    # A provider binds reasoning to all that came before it, so none survives a cut.
-    turns = [tuple(map(_without_reasoning, turn)) for turn in turns]
-    # Files displace older text only up to half the limit, or one image would erase a long talk.
-    file_room = max(max_bytes // 2, max_bytes - sum(map(_size_without_files, turns)))
-    for whole in reversed(turns):
-        turn = with_files_that_fit(whole, min(file_room, room - _size_without_files(whole)))
-        file_room -= size_of(files_in(turn))
-        turn = _fitted(turn, room, _cut_result)
-        if not kept:
-            turn = _fitted(turn, room, _cut_text)
-        elif _size(turn) > room:
-            break
-        kept.append(turn)
-        room -= _size(turn)
-    return kept[::-1]
-
-
-def _fitted(turn: Turn, room: int, cut: Callable[[Message, int], Message]) -> Turn:
-    """Cuts the longest messages to one length: the greatest at which the turn fits, if any does."""
-    if _size(turn) <= room:
-        return turn
-
-    def cut_to(length: int) -> Turn:
-        return tuple(cut(message, length) for message in turn)
-
-    longer = range(_SHORTEST_CUT_BYTES + 1, room)
-    fitting = bisect.bisect(longer, room, key=lambda length: _size(cut_to(length)))
-    return cut_to(_SHORTEST_CUT_BYTES + fitting)
-
-
-def _cut_result(message: Message, length: int) -> Message:
+def _noting(message: Message, descriptions: Sequence[str]) -> Message:
+    note = f"[No longer attached, to keep within the limit on files: {' '.join(descriptions)}]"
     if isinstance(message, ToolResult):
-        return replace(message, content=shorten(message.content, length, _CUT_MARKER))
-    return message
+        return replace(message, content=f"{message.content}\n{note}")
+    return replace(message, text=f"{message.text}\n{note}".removeprefix("\n"))
 
 
-def _cut_text(message: Message, length: int) -> Message:
-    if isinstance(message, ToolResult):
-        return message
+def _bare(message: Message) -> Message:
     if isinstance(message, AssistantMessage):
-        # Providers parse a call's arguments, so a part of them will not do.
-        calls = (
-            replace(call, arguments_json="{}") if _bytes(call.arguments_json) > length else call
-            for call in message.tool_calls
-        )
-        message = replace(message, tool_calls=tuple(calls))
-    return replace(message, text=shorten(message.text, length, _CUT_MARKER))
+        return replace(message, provider_state="")
+    return replace(message, files=())
 
 
-def _without_reasoning(message: Message) -> Message:
-    return replace(message, provider_state="") if isinstance(message, AssistantMessage) else message
-
-
-def _size_without_files(turn: Turn) -> int:
-    return _size(with_files_that_fit(turn, 0))
-
-
-def _size(turn: Turn) -> int:
-    size = size_of(files_in(turn))
-    for message in turn:
-        match message:
-            case UserMessage(text):
-                size += _bytes(text)
-            case ToolResult(call_id, content):
-                size += _bytes(call_id, content)
-            case AssistantMessage(text, calls, state):
-                size += _bytes(text, state)
-                size += sum(_bytes(call.id, call.name, call.arguments_json) for call in calls)
-    return size
+def text_size(message: Message) -> int:
+    """Without its files and its reasoning."""
+    match message:
+        case UserMessage(text):
+            return _bytes(text)
+        case ToolResult(call_id, content):
+            return _bytes(call_id, content)
+        case AssistantMessage(text, calls):
+            return _bytes(text) + sum(_bytes(c.id, c.name, c.arguments_json) for c in calls)
 
 
 def _bytes(*texts: str) -> int:

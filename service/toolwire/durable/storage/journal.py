@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -24,7 +24,7 @@ from toolwire.agents.events import (
     TurnStarted,
 )
 from toolwire.agents.run import Attachments, Interrupted, RunCancellation
-from toolwire.durable.storage import codec, conversations, log, secrets
+from toolwire.durable.storage import codec, conversations, log, secrets, window
 from toolwire.durable.storage.database import Database
 from toolwire.durable.storage.keys import Keys, WrongKey
 from toolwire.durable.storage.log import Row
@@ -118,7 +118,7 @@ def claim(
     milestones = [event for _, event in timeline]
     history: tuple[Message, ...] = ()
     if run.conversation_id:
-        history, _ = conversations.read(connection, _key(run), codec.load_all)
+        history = window.history(connection, _key(run))
     stored, attached = secrets.read_request(connection, run_id)
     return Claim(
         run_id=run_id,
@@ -179,14 +179,12 @@ class Journal:
         database: Database,
         claim: Claim,
         cancellation: RunCancellation,
-        max_conversation_bytes: int,
         before_end: Callable[[RunCompleted | RunFailed], Awaitable[None]],
     ) -> None:
         self._database = database
         self._run_id, self._epoch = claim.run_id, claim.epoch
         self.includes_inner_events = claim.attached.include_inner_events
         self._cancellation = cancellation
-        self._max_conversation_bytes = max_conversation_bytes
         self._before_end = before_end
         self.waits = {e.call_id: e for e in claim.milestones if isinstance(e, ToolCallWaiting)}
         self._unanswered = _open_waits(claim.milestones) - claim.control.answers.keys()
@@ -267,7 +265,7 @@ class Journal:
 
         await self.flush(settle)
 
-    async def finish(self, last: RunCompleted | RunFailed) -> None:
+    async def finish(self, last: RunCompleted | RunFailed, added: Sequence[Message]) -> None:
         """The final event, the run's state, its secrets and its conversation change together."""
         await self._before_end(last)
         error = last.error if isinstance(last, RunFailed) else None
@@ -282,8 +280,7 @@ class Journal:
             )
             secrets.erase(connection, run.run_id)
             if run.conversation_id:
-                limit = self._max_conversation_bytes
-                conversations.end_turn(connection, _key(run), last.messages, limit)
+                conversations.end_exchange(connection, _key(run), added)
 
         await self.flush(end)
 

@@ -100,9 +100,9 @@ def size_of(dialect: str, column: sa.Column[str]) -> sa.ColumnElement[int]:
     return sa.func.length(column) if dialect == "sqlite" else sa.func.octet_length(column)
 
 
-def count_fitting(sizes: Iterable[int]) -> int:
+def count_fitting(sizes: Iterable[int], room: int = _PAGE_BYTES) -> int:
     """How many of these make one page. The first does, whatever its size."""
-    count, room = 0, _PAGE_BYTES
+    count = 0
     for size in sizes:
         if (room := room - size) < 0 and count:
             break

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from toolwire.agents.run import Attachments
-from toolwire.durable.storage import codec, secrets, tables
+from toolwire.durable.storage import codec, conversations, secrets, tables
 from toolwire.durable.storage.keys import Keys
 from toolwire.durable.storage.records import RunSecrets, StoredRequest
 from toolwire.durable.storage.tables import format_version, replicas, runs
@@ -65,6 +65,18 @@ def _from_format_1(connection: sa.Connection) -> None:
     # and went unseen, wakes to errors and changes nothing.
     connection.exec_driver_sql("ALTER TABLE toolwire_runs RENAME fingerprint TO request_digest")
     connection.execute(tables.secrets.insert().from_select(["run_id"], sa.select(runs.c.run_id)))
+
+    table = tables.conversations
+    for name in ("window_json", "message_count", "text_bytes", "reasoning_bytes"):
+        column = sa.schema.CreateColumn(table.c[name]).compile(connection)
+        connection.exec_driver_sql(f"ALTER TABLE {table.name} ADD COLUMN {column}")
+    for row in connection.execute(sa.select(*table.primary_key)).all():
+        key = conversations.Key(**row._asdict())
+        query = sa.select(sa.column("turns_json", sa.Text)).select_from(table).where(key.matches())
+        conversations.append(
+            connection, key, codec.load_all(connection.execute(query).scalar_one())
+        )
+    connection.exec_driver_sql(f"ALTER TABLE {table.name} DROP COLUMN turns_json")
 
 
 def runs_in_clear(

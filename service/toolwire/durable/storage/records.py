@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from toolwire.access.identity import Principal
 from toolwire.agents.budget import Limits
 from toolwire.agents.events import Decision, ToolCallWaiting
 from toolwire.errors import Failure
-from toolwire.models import Usage
+from toolwire.models import Message, Usage
 
 State = Literal["running", "waiting", "completed", "failed", "cancelled"]
 
@@ -54,6 +54,26 @@ class RunSecrets:
     baggage: str = ""
 
 
+class Room(NamedTuple):
+    """What a run has left for its conversation's history."""
+
+    text_bytes: int
+    file_bytes: int
+
+
+@dataclass(frozen=True)
+class Window:
+    """What a run sends its model of a conversation. The defaults send all of it."""
+
+    # The position of the first message.
+    start: int = 0
+    # The most bytes of any one text, or 0.
+    cut_to: int = 0
+    # The position of the first file's message, and its number there.
+    first_file: tuple[int, int] = (0, 0)
+    with_reasoning: bool = True
+
+
 @dataclass(frozen=True)
 class Answer:
     """How a wait ended. Only an approved call has no outcome yet."""
@@ -79,6 +99,14 @@ class RunSummary:
     usage: Usage | None
     text: str = ""
     output_json: str = ""
+
+
+@dataclass(frozen=True)
+class ConversationPage:
+    messages: tuple[Message, ...]
+    # How many messages come before these.
+    start: int
+    active_run: RunSummary | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

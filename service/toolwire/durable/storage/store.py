@@ -10,15 +10,14 @@ import sqlalchemy as sa
 
 from toolwire.access.identity import Principal, authorise
 from toolwire.agents.events import RunCompleted, RunEvent, RunStarted, ToolCallWaiting
-from toolwire.durable.storage import codec, conversations, log, secrets
+from toolwire.durable.storage import codec, conversations, log, secrets, window
 from toolwire.durable.storage.keys import Keys
 from toolwire.durable.storage.log import RUN_COLUMNS, Row
-from toolwire.durable.storage.records import Answer, RunFilter, RunSummary
+from toolwire.durable.storage.records import Answer, ConversationPage, Room, RunFilter, RunSummary
 from toolwire.durable.storage.signals import Topic, signal
 from toolwire.durable.storage.tables import conversations as conversation_rows
 from toolwire.durable.storage.tables import runs, waits
 from toolwire.errors import Code, Failure, invalid_field
-from toolwire.models import Message
 from toolwire.text import quote, shorten
 from toolwire.tooling.call import new_id
 from toolwire.tooling.definition import name_key
@@ -47,7 +46,9 @@ class Store:
         self._owner = {"app": app, "tenant": principal.tenant, "subject": principal.subject}
         self._scopes = sorted(filter(None, principal.scopes))
 
-    def create(self, parts: secrets.Separated, digest: str, trace_id: str) -> RunSummary:
+    def create(
+        self, parts: secrets.Separated, room: Room, digest: str, trace_id: str
+    ) -> RunSummary:
         request = parts.stored.request
         key = self._key(request.conversation_id)
         # The lock comes first, so that a repeated request finds its run, and not a busy signal.
@@ -69,10 +70,12 @@ class Store:
         }
         self._connection.execute(runs.insert(), row)
         secrets.insert(self._connection, self._keys, run_id, parts)
-        started = time.time_ns(), RunStarted(request.agent, trace_id)
-        log.append(self._connection, run_id, 0, [started])
+        omitted = 0
         if request.conversation_id:
-            conversations.begin_turn(self._connection, key, run_id)
+            sent, omitted = window.choose(self._connection, key, room)
+            conversations.begin_exchange(self._connection, key, run_id, sent)
+        started = time.time_ns(), RunStarted(request.agent, trace_id, omitted)
+        log.append(self._connection, run_id, 0, [started])
         return self.get(run_id)
 
     def repeated(self, request_id: str, digest: str) -> RunSummary | None:
@@ -177,12 +180,17 @@ class Store:
             log.settle(self._connection, run, call_id, answer)
         return self.get(run_id)
 
-    def conversation(self, conversation_id: str) -> tuple[tuple[Message, ...], RunSummary | None]:
-        """Its messages, and its active run."""
-        key = self._key(conversation_id)
-        messages, active = conversations.read(self._connection, key, codec.load_known)
-        # Not `get`: the whole input, beside the messages, might not fit in one response.
-        return messages, _describe(self._connection, [self._find(active)])[0] if active else None
+    def conversation(self, conversation_id: str, before: int | None) -> ConversationPage:
+        """The page that ends before a position, or the newest, which has the active run too."""
+        key, active = self._key(conversation_id), None
+        if (row := conversations.find(self._connection, key)) is None:
+            return ConversationPage((), 0)
+        if before is None and row.active_run_id:
+            # Not `get`: the whole input would take the room of the messages.
+            [active] = _describe(self._connection, [self._find(row.active_run_id)])
+        taken = len(codec.dumps((active.input, active.pending_calls))) if active else 0
+        end = row.message_count if before is None else min(before, row.message_count)
+        return replace(conversations.page(self._connection, key, end, taken), active_run=active)
 
     def runs_of_idle(self, conversation_id: str) -> list[str]:
         key = self._key(conversation_id)

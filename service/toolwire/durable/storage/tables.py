@@ -113,6 +113,7 @@ waits = sa.Table(
     sa.Index("toolwire_waits_scope", "approval_scope", "pending"),
 )
 
+_TOTALS = ("message_count", "text_bytes", "reasoning_bytes")
 conversations = sa.Table(
     "toolwire_conversations",
     metadata,
@@ -120,9 +121,45 @@ conversations = sa.Table(
     _column("conversation_id", sa.Text, primary_key=True),
     _column("active_run_id", sa.Text, nullable=True),
     _column("updated_at", sa.Double),
-    # A list of turns, each the messages that one run added.
-    _column("turns_json", sa.Text, "[]"),
+    # The `Window` of the active run.
+    _column("window_json", sa.Text, nullable=True),
+    *(_column(name, sa.BigInteger, server_default="0") for name in _TOTALS),
     sa.Index("toolwire_conversations_age", "app", "updated_at"),
+)
+
+
+def _part_of_conversation() -> list[Any]:
+    key = conversations.primary_key.columns
+    return [
+        *(_column(column.name, sa.Text, primary_key=True) for column in key),
+        # The message's, counted from 0.
+        _column("position", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.ForeignKeyConstraint(key.keys(), list(key), ondelete="CASCADE"),
+    ]
+
+
+# A message's files and reasoning are apart from its text, since a run may read only that.
+messages = sa.Table(
+    "toolwire_messages",
+    metadata,
+    *_part_of_conversation(),
+    _column("starts_exchange", sa.Boolean),
+    # The bytes of text in all the messages before it.
+    _column("text_before", sa.BigInteger),
+    # With its files and reasoning.
+    _column("size", sa.BigInteger),
+    _column("message_json", sa.Text),
+    _column("reasoning_json", sa.Text, nullable=True),
+)
+
+files = sa.Table(
+    "toolwire_files",
+    metadata,
+    *_part_of_conversation(),
+    _column("number", sa.Integer, primary_key=True, autoincrement=False),
+    _column("size", sa.BigInteger),
+    _column("description_json", sa.Text),
+    _column("file_json", sa.Text),
 )
 
 replicas = sa.Table(

@@ -1,0 +1,105 @@
+"""The part of a conversation that a run sends to its model.
+
+It is chosen when the run is stored, so that every replica that takes the run up reads the same.
+Nothing here reads further back than the window.
+"""
+
+import bisect
+from collections.abc import Sequence
+from dataclasses import replace
+
+import sqlalchemy as sa
+
+from toolwire.agents.files import MAX_FILES
+from toolwire.durable.storage import codec, conversations
+from toolwire.durable.storage.conversations import Key, text_size
+from toolwire.durable.storage.log import Row
+from toolwire.durable.storage.records import Room, Window
+from toolwire.durable.storage.tables import files, messages
+from toolwire.models import AssistantMessage, Message, ToolResult, UserMessage
+from toolwire.text import shorten
+
+_SHORTEST_CUT_BYTES = 256
+_CUT_MARKER = "\n[Truncated: the rest does not fit the conversation's limit.]"
+_NO_ARGUMENTS = '{"truncated":"These arguments do not fit the limit of the conversation."}'
+_NOTE = "[The first {:,} messages of this conversation are left out, since they do not fit.]"
+_NOTE_BYTES = len(_NOTE) + 16
+
+
+def choose(connection: sa.Connection, key: Key, room: Room) -> tuple[Window, int]:
+    """The newest exchanges and files that fit, and how many messages are not sent whole."""
+    row = conversations.find(connection, key)
+    assert row
+    window, shortened = Window(), set[int]()
+    if row.text_bytes > room.text_bytes:
+        window, shortened = _choose_text(connection, key, row, room.text_bytes - _NOTE_BYTES)
+    query = sa.select(files.c.position, files.c.number, files.c.size)
+    query = query.where(key.matches(files), files.c.position >= window.start)
+    newest_first = query.order_by(files.c.position.desc(), files.c.number.desc())
+    left = room.file_bytes
+    for count, (position, number, size) in enumerate(connection.execute(newest_first).all(), 1):
+        if (left := left - size) < 0 or count > MAX_FILES:
+            shortened.add(position)
+            if window.first_file == Window.first_file:
+                window = replace(window, first_file=(position, number + 1))
+    omitted = window.start + len(shortened)
+    # A provider binds reasoning to all that came before it, so none survives a cut.
+    with_reasoning = not omitted and row.text_bytes + row.reasoning_bytes <= room.text_bytes
+    return replace(window, with_reasoning=with_reasoning), omitted
+
+
+def _choose_text(
+    connection: sa.Connection, key: Key, row: Row, room: int
+) -> tuple[Window, set[int]]:
+    """Whole exchanges, or else the newest one cut. Gives the positions of what is cut too."""
+    starts = sa.select(messages.c.position).where(key.matches(messages), messages.c.starts_exchange)
+    too_old = starts.where(messages.c.text_before < row.text_bytes - room)
+    last = connection.execute(too_old.order_by(messages.c.position.desc()).limit(1)).scalar_one()
+    following = starts.where(messages.c.position > last).order_by(messages.c.position).limit(1)
+    if (start := connection.scalar(following)) is not None:
+        return Window(start=start), set()
+
+    end = row.message_count
+    whole = conversations.read(connection, key, Window(last, with_reasoning=False), end)
+    lengths = range(_SHORTEST_CUT_BYTES, room)
+    fitting = bisect.bisect(lengths, room, key=lambda n: sum(map(text_size, _cut(whole, n))))
+    if not fitting:
+        return Window(start=end), set()
+    pairs = enumerate(zip(whole, _cut(whole, length := lengths[fitting - 1]), strict=True), last)
+    return Window(start=last, cut_to=length), {at for at, (was, now) in pairs if was != now}
+
+
+def history(connection: sa.Connection, key: Key) -> tuple[Message, ...]:
+    """What the conversation's active run starts from. Raises `Unreadable`."""
+    row = conversations.find(connection, key)
+    assert row
+    # A run of format 1 has none, and was sent all that was stored.
+    window: Window = codec.load_all(row.window_json) if row.window_json else Window()
+    sent = conversations.read(connection, key, window, row.message_count, codec.load_all)
+    if window.cut_to:
+        sent = _cut(sent, window.cut_to)
+    if not window.start:
+        return sent
+    note = _NOTE.format(window.start)
+    if sent and isinstance(first := sent[0], UserMessage):
+        # Some models refuse two user messages in a row.
+        return replace(first, text=f"{note}\n{first.text}"), *sent[1:]
+    return UserMessage(note), *sent
+
+
+def _cut(exchange: Sequence[Message], length: int) -> tuple[Message, ...]:
+    def cut(message: Message) -> Message:
+        if isinstance(message, ToolResult):
+            return replace(message, content=shorten(message.content, length, _CUT_MARKER))
+        if isinstance(message, AssistantMessage):
+            # Providers parse a call's arguments, so a part of them will not do.
+            calls = (
+                replace(c, arguments_json=_NO_ARGUMENTS)
+                if len(c.arguments_json.encode()) > length
+                else c
+                for c in message.tool_calls
+            )
+            message = replace(message, tool_calls=tuple(calls))
+        return replace(message, text=shorten(message.text, length, _CUT_MARKER))
+
+    return tuple(map(cut, exchange))
