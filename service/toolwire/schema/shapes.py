@@ -1,12 +1,12 @@
 """JSON Schemas: as they are published, and cut down to the shapes that the binder reads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sized
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Secret, SecretBytes, SecretStr, TypeAdapter
-from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue, NoDefault
 
 Schema = dict[str, Any]
 
@@ -18,7 +18,36 @@ _JSON_TYPES = {type(None): "null", bool: "boolean", int: "integer", float: "numb
 _SCALARS = (type(None), bool, int, str)
 
 
-class _Published(GenerateJsonSchema):
+class WithoutSecretDefaults(GenerateJsonSchema):
+    """pydantic writes such a default in clear, or as asterisks that a caller would then send."""
+
+    _core_definitions: Mapping[str, Any] = {}
+
+    def definitions_schema(self, schema: Any) -> JsonSchemaValue:
+        self._core_definitions = {each["ref"]: each for each in schema["definitions"]}
+        return super().definitions_schema(schema)
+
+    def get_default_value(self, schema: Any) -> Any:
+        default = super().get_default_value(schema)
+        is_empty = default is None or (isinstance(default, Sized) and len(default) == 0)
+        if is_empty or default is NoDefault:
+            return default
+        return NoDefault if self._holds_secret(schema["schema"]) else default
+
+    def _holds_secret(self, schema: Any) -> bool:
+        pending, seen = [schema], set()
+        for node in pending:
+            if isinstance(node, list | tuple):
+                pending += node
+            elif isinstance(node, dict) and id(node) not in seen:
+                seen.add(id(node))
+                if _is_secret(node):
+                    return True
+                pending += [*node.values(), self._core_definitions.get(str(node.get("schema_ref")))]
+        return False
+
+
+class _Published(WithoutSecretDefaults):
     """Says what is secret, and that an input refuses unknown keys unless its class sets `extra`."""
 
     def generate_inner(self, schema: Any) -> JsonSchemaValue:

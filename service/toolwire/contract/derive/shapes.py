@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from datetime import date, time, timedelta
 from typing import Any
 
-from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic.json_schema import JsonSchemaValue
 
 from toolwire.contract.constraints import LIMITS, limits_of
 from toolwire.schema.codecs import Codec
 from toolwire.schema.files import File
-from toolwire.schema.shapes import Schema, definition_name
+from toolwire.schema.shapes import Schema, WithoutSecretDefaults, definition_name
 
 _BOUNDS = {
     "ge": "minimum",
@@ -35,7 +35,7 @@ def contract_schema(codec: Codec) -> Schema:
     return codec.schema_from(Generator)
 
 
-class Generator(GenerateJsonSchema):
+class Generator(WithoutSecretDefaults):
     # The published schema has already given each of these warnings.
     ignored_warning_kinds = {"skipped-choice", "non-serializable-default", "skipped-discriminator"}  # noqa: RUF012
 
