@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, get_args
 
+from toolwire.redaction import redacted, without_inputs
 from toolwire.text import shorten
 
 Status = Literal[
@@ -139,7 +140,8 @@ class ToolError(Failure):
     """Raise this to tell the caller, or the model, why a tool failed.
 
     `reason` is a cause that programs can match on, in upper snake case. `status` names a gRPC
-    status, by default FAILED_PRECONDITION. `retry_after` is in seconds.
+    status, by default FAILED_PRECONDITION. `retry_after` is in seconds. A secret of the call's
+    arguments or of the run's context is masked in the message.
     """
 
     def __init__(
@@ -154,7 +156,7 @@ class ToolError(Failure):
             raise ValueError(f"status {status!r} must be one of {', '.join(get_args(Status))}.")
         super().__init__(
             Code.TOOL_EXECUTION_FAILED,
-            message,
+            redacted(str(message)),
             reason=reason,
             status=status or "FAILED_PRECONDITION",
             retry_after=retry_after,
@@ -202,6 +204,7 @@ class StartupError(Exception):
     """The app or its settings have mistakes. `problems` lists them all, each with its fix."""
 
     def __init__(self, *problems: str) -> None:
+        problems = tuple(map(without_inputs, problems))
         super().__init__(*problems)
         self.problems = list(dict.fromkeys(problems))
 

@@ -16,8 +16,9 @@ from pydantic import (
     create_model,
 )
 
+from toolwire.redaction import MASK
 from toolwire.schema.binding import Binder
-from toolwire.schema.secrets import MASK, Secrets, masked
+from toolwire.schema.secrets import Secrets, masked
 
 
 class Login(BaseModel):
@@ -144,3 +145,9 @@ def test_secret_in_a_schema_from_elsewhere_is_masked(member, sent, shown):
     }
     text = masked(json.dumps({"value": sent, "plain": "a"}), schema)
     assert json.loads(text) == {"value": shown, "plain": "a"}
+
+
+@pytest.mark.parametrize("fault", [{"properties": 5}, {"$ref": "#/$defs/Loop"}])
+def test_schema_that_cannot_be_followed_masks_everything(fault):
+    schema = {"$defs": {"Key": PASSWORD, "Loop": {"$ref": "#/$defs/Loop"}}} | fault
+    assert json.loads(masked('{"value": "s"}', schema)) == MASK

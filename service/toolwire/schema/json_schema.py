@@ -17,6 +17,7 @@ from toolwire.schema.clock import TooSlow, tick, time_limit
 from toolwire.schema.external_schema import BadSchema, simplified
 from toolwire.schema.normalise import format_path, invalid_input, read_arguments, too_costly
 from toolwire.schema.output import output_text
+from toolwire.schema.secrets import without_secret_defaults
 from toolwire.schema.shapes import Schema, Shapes
 from toolwire.text import shorten, to_json
 
@@ -116,9 +117,9 @@ def _violation(error: "ValidationError") -> Violation:
 class _SchemaCodec:
     def __init__(self, schema: Schema) -> None:
         """Raises `BadSchema`."""
-        self.schema = schema
         self._checker = Checker(schema)
-        self._simple = simplified(schema)
+        self.schema = without_secret_defaults(schema)
+        self._simple = simplified(self.schema)
 
     def schema_from(self, generator: type[GenerateJsonSchema]) -> Schema:
         return self._simple
@@ -130,7 +131,8 @@ class SchemaInput(_SchemaCodec):
     def __init__(self, schema: Schema) -> None:
         super().__init__(schema)
         # Some models' APIs refuse an object's schema that has no properties.
-        self.schema = {"properties": {}} | schema if "properties" not in schema else schema
+        if "properties" not in schema:
+            self.schema = {"properties": {}} | self.schema
         self._shapes = Shapes(self._simple)
 
     def read(self, arguments_json: str, max_depth: int) -> dict[str, Any]:

@@ -15,7 +15,8 @@ from typing import Any
 
 import jiter
 
-from toolwire.errors import Code, Failure, Violation
+from toolwire.errors import MAX_VIOLATIONS, Code, Failure, Violation
+from toolwire.redaction import Redactor, has_secrets
 from toolwire.schema import json_text
 from toolwire.schema.shapes import ANYTHING, Shape, Shapes, loosen
 from toolwire.text import listing, sentence
@@ -97,6 +98,10 @@ def too_costly(field: str, cause: str) -> Failure:
 
 
 def invalid_input(violations: list[Violation], reason: str | None = None) -> Failure:
+    if has_secrets():
+        redact, kept = Redactor(), violations[:MAX_VIOLATIONS]
+        shown = [Violation(redact(each.field), redact(each.description)) for each in kept]
+        violations = shown + violations[MAX_VIOLATIONS:]
     message = f"The arguments are invalid. {summary_of(violations)}"
     return Failure(Code.TOOL_INPUT_INVALID, message, reason=reason, violations=violations)
 

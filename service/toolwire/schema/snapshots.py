@@ -23,7 +23,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, Secret, SecretBytes, SecretStr, TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from toolwire.schema.secrets import MASK
+from toolwire.redaction import MASK
 
 _SCALARS = (type(None), bool, int, float, str)
 _ORDINARY = (

@@ -6,6 +6,7 @@ import traceback
 from collections import deque
 from pathlib import Path
 
+from toolwire.redaction import without_secrets
 from toolwire.telemetry.logs import logger
 from toolwire.text import shorten, well_formed
 
@@ -37,6 +38,7 @@ class Tracebacks(logging.Handler):
 
 def describe(error: BaseException) -> str:
     """A traceback that begins in the app's own code. The terminal has all of it."""
+    error = without_secrets(error)
     frames = error.__traceback__
     while frames and _is_machinery(frames.tb_frame.f_code.co_filename):
         frames = frames.tb_next

@@ -12,6 +12,7 @@ from contextlib import suppress
 from contextvars import ContextVar
 
 from toolwire.errors import Code, Failure, ungrouped
+from toolwire.redaction import without_secrets
 from toolwire.telemetry.spans import current_run_id, current_trace_id
 
 current_call_id = ContextVar("current_call_id", default="")
@@ -30,7 +31,15 @@ def _add_ids(record: logging.LogRecord) -> bool:
     return True
 
 
+def _hide_secrets(record: logging.LogRecord) -> bool:
+    if record.exc_info and (error := record.exc_info[1]):
+        shown = without_secrets(error)
+        record.exc_info = (type(shown), shown, record.exc_info[2])
+    return True
+
+
 logger = logging.getLogger("toolwire")
+logger.addFilter(_hide_secrets)
 logger.addFilter(_add_ids)
 _audit_logger = logging.getLogger("toolwire.audit")
 _audit_logger.addFilter(_add_ids)

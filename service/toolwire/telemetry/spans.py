@@ -13,6 +13,7 @@ from opentelemetry.trace import SpanKind, StatusCode
 from opentelemetry.util.types import AttributeValue
 
 from toolwire.errors import Failure
+from toolwire.redaction import without_secrets
 from toolwire.telemetry.cross_process import current_durable_run
 from toolwire.telemetry.gauges import count_refusal
 
@@ -128,7 +129,7 @@ class Operation:
         if isinstance(error, Failure):
             self.span.set_attribute("toolwire.error.reason", error.reason)
         if self.records_content and isinstance(error, Exception):
-            self.span.record_exception(error)
+            self.span.record_exception(without_secrets(error))
 
 
 def record_past(name: str, attributes: Attributes, start_time: int, end_time: int) -> None:

@@ -3,11 +3,13 @@
 import json
 import re
 from contextlib import suppress
+from functools import cache
 from types import TracebackType
 from typing import Literal, Self
 
 from toolwire.access.identity import Principal
 from toolwire.errors import Failure
+from toolwire.redaction import conceal, redacted, without_secrets
 from toolwire.schema.files import describe, map_files
 from toolwire.telemetry.gauges import count_refusal
 from toolwire.telemetry.logs import audit, current_call_id
@@ -38,6 +40,10 @@ class CallRecord:
 
     def __enter__(self) -> Self:
         self._token = current_call_id.set(self._call_id)
+        self._concealed = None
+        if self._tool and (secrets := self._tool.input_secrets):
+            content, values = self.content, cache(secrets.values)
+            self._concealed = conceal(lambda: values(content.get("arguments", "")))
         return self
 
     def begin(self) -> Operation:
@@ -50,6 +56,8 @@ class CallRecord:
         if isinstance(error, Failure):
             error.call_id = self._call_id
             count_refusal(error)
+            if self._concealed and (error.__cause__ or error.__context__):
+                _hide_causes(error)
         if self._operation or isinstance(error, Exception | None):
             operation = self._operation or self.begin()
             if operation.records_content:
@@ -59,6 +67,8 @@ class CallRecord:
                 audit(who.subject, who.tenant, self._name, outcome, operation.seconds)
             finally:
                 operation.__exit__(kind, error, None)
+        if self._concealed:
+            self._concealed.var.reset(self._concealed)
         current_call_id.reset(self._token)
 
     def note_repeat(self) -> None:
@@ -69,6 +79,10 @@ class CallRecord:
     def _record_content(self, operation: Operation) -> None:
         tool = self._tool
         for part, text in self.content.items():
+            if tool and part == "arguments":
+                text = tool.input_secrets.masked(text)
+            elif tool:
+                text = redacted(tool.output_secrets.masked(text))
             has_files = tool and (tool.takes_files if part == "arguments" else tool.gives_files)
             shown = _without_base64(text) if has_files else text
             operation.span.set_attribute(f"gen_ai.tool.call.{part}", shown)
@@ -87,6 +101,14 @@ def tool_operation(name: str, call_id: str, tool: ToolDefinition | None) -> Oper
     known = name if tool else "_OTHER"
     labels: Attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": known}
     return Operation(f"execute_tool {name}".strip(), attributes, tool_duration, labels, key=call_id)
+
+
+def _hide_causes(failure: Failure) -> None:
+    """The spans around the call record its failure too, and do not know its secrets."""
+    shown = without_secrets(failure)
+    is_suppressed = failure.__suppress_context__
+    failure.__cause__, failure.__context__ = shown.__cause__, shown.__context__
+    failure.__suppress_context__ = is_suppressed
 
 
 def _without_base64(text: str) -> str:

@@ -17,8 +17,10 @@ from toolwire.access.identity import Principal, authorise, holds
 from toolwire.errors import Code, Failure
 from toolwire.injection.factories import Factory
 from toolwire.injection.scopes import Scope
+from toolwire.redaction import redacted
 from toolwire.schema.codecs import InputCodec, OutputCodec
 from toolwire.schema.files import holds_files
+from toolwire.schema.secrets import Secrets
 from toolwire.settings import Settings
 from toolwire.text import listing, quote, shorten
 
@@ -68,7 +70,7 @@ class ToolContext:
             clamped = min(max(float(fraction or 0), 0.0), 1.0) if known else None
             for function in self._progress_functions:
                 message = function(str(message))
-            self._on_progress(shorten(str(message), 1000), clamped)
+            self._on_progress(shorten(redacted(str(message)), 1000), clamped)
 
 
 class Tool(ABC, Generic[InputT, OutputT]):
@@ -131,6 +133,14 @@ class ToolDefinition:
     def consumers(self) -> tuple[Factory, ...]:
         """All that a call's scope builds."""
         return self.middleware + self.factories
+
+    @cached_property
+    def input_secrets(self) -> Secrets:
+        return Secrets(self.input.schema)
+
+    @cached_property
+    def output_secrets(self) -> Secrets:
+        return Secrets(self.output.schema)
 
     @cached_property
     def takes_files(self) -> bool:
