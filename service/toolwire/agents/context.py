@@ -18,10 +18,11 @@ from toolwire.injection.signatures import label
 from toolwire.limits.capacity import CallerKey
 from toolwire.limits.offload import is_large, offload_if_large
 from toolwire.limits.threads import ThreadPool
+from toolwire.redaction import conceal
 from toolwire.schema.binding import Binder
 from toolwire.schema.codecs import InputCodec
 from toolwire.schema.normalise import summary_of
-from toolwire.schema.secrets import masked
+from toolwire.schema.secrets import Secrets, masked
 from toolwire.schema.snapshots import CannotRestore, restore, snapshot
 from toolwire.telemetry.logs import hiding_errors, logger
 from toolwire.tooling.call import JsonArguments
@@ -55,6 +56,12 @@ def is_empty(context_json: str) -> bool:
     return bool(_EMPTY.fullmatch(context_json))
 
 
+def conceal_context(codec: InputCodec | None, text: str) -> None:
+    """Keeps its secrets out of the errors of the current task, and of those that it starts."""
+    if codec and text:
+        conceal(cache(lambda: Secrets(codec.schema).values(text)))
+
+
 class RunContext:
     """One value for the whole run, whatever its validators and default factories would make next.
 
@@ -82,6 +89,7 @@ class RunContext:
 
     async def bind(self, saved: str = "") -> None:
         """Raises `InvalidRequest`. `saved` is what `save` gave, if the run began earlier."""
+        conceal_context(self._codec, self._text)
         await self._do(partial(self._keep, saved))
 
     async def copy(self) -> Any:

@@ -14,6 +14,7 @@ from toolwire.contract.model import Contract
 from toolwire.errors import Code, Failure
 from toolwire.limits.capacity import caller_key_of
 from toolwire.limits.request_reader import RequestReader
+from toolwire.redaction import current_claims
 from toolwire.runtime import Runtime
 from toolwire.telemetry.logs import hiding_errors
 from toolwire.telemetry.output import is_output_behind, let_output_catch_up
@@ -59,6 +60,8 @@ class Api:
             exchange.metadata, exchange.peer
         )
         set_tenant(principal.tenant)
+        if principal.claims:
+            current_claims.set(principal.claims)
         rate.admit(principal)
         if is_output_behind():  # Or audit lines would be lost.
             await let_output_catch_up()

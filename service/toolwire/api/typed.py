@@ -21,9 +21,11 @@ from toolwire.contract.model import Contract
 from toolwire.contract.proto.agents_file import TOOL_EVENTS
 from toolwire.errors import Code, Failure, invalid_field
 from toolwire.limits.offload import offload_if_large
+from toolwire.redaction import conceal
 from toolwire.runtime import Runtime
 from toolwire.schema.binding import Binder
 from toolwire.schema.json_schema import SchemaInput
+from toolwire.schema.secrets import Secrets
 from toolwire.settings import RESPONSE_BYTES
 from toolwire.text import to_json
 from toolwire.tooling.call import Call, Caller, Result, Sink
@@ -67,6 +69,7 @@ class _Tool:
         self._streams = form.streams
         self._request, response = contract.root(form.request), contract.root(form.response)
         self._decode = request_decoder(self._request, settings.max_message_bytes)
+        self._secrets = runtime.invoker.tools[key].input_secrets
         self._encode = response_encoder(response, settings.max_output_bytes)
 
     async def invoke(
@@ -94,7 +97,7 @@ class _Tool:
 
     def _call(self, request: Message, caller: Caller) -> Call:
         caller.takes_raw_files = True
-        arguments = _Arguments(request, self._decode)
+        arguments = _Arguments(request, self._decode, self._secrets)
         return Call(self._key, arguments, caller, idempotency_key=caller.idempotency_key)
 
     def fill_arguments(self, target: Message, text: str) -> None:
@@ -120,9 +123,17 @@ class _Tool:
 class _Arguments:
     request: Message
     decode: Callable[[Message], str]
+    secrets: Secrets
 
     def as_json(self) -> str:
-        return self.decode(self.request)
+        if not self.secrets:
+            return self.decode(self.request)
+        # A fault may quote a key, and there is no JSON yet to say which are secret.
+        token = conceal(lambda: self.secrets.values(str(self.request).replace("\\'", "'")))
+        try:
+            return self.decode(self.request)
+        finally:
+            token.var.reset(token)
 
     def size(self) -> int:
         # Two bytes make an object.
@@ -180,10 +191,10 @@ class _Agent:
 
     async def _starting(self, request: Any, generic: StartT, caller: Caller) -> StartT:
         # First, since a fault in the context would tell any caller of its fields.
-        self._runtime.runner.resolve(self._key, caller.principal)
+        agent = self._runtime.runner.resolve(self._key, caller.principal)
         generic.agent = self._key
-        if self._decode:
-            context = _Arguments(request.context, self._decode)
+        if self._decode and agent.context:
+            context = _Arguments(request.context, self._decode, Secrets(agent.context.schema))
             try:
                 text = await offload_if_large(context.as_json, context.size())
             except Failure as failure:

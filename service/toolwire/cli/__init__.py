@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import traceback
 from typing import Annotated
 
 import typer
@@ -10,6 +11,7 @@ import typer
 from toolwire.cli import calling, checking, hosting, sdk
 from toolwire.cli.encoding import escape_what_cannot_be_printed
 from toolwire.errors import StartupError
+from toolwire.redaction import without_secrets
 from toolwire.version import __version__
 
 commands = typer.Typer(
@@ -64,3 +66,5 @@ def main() -> None:
         commands(prog_name="toolwire")
     except StartupError as error:
         sys.exit(f"error: {error}")
+    except Exception as error:  # An app that reads its settings on import may fail with one quoted.
+        sys.exit("".join(traceback.format_exception(without_secrets(error))).rstrip())

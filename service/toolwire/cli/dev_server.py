@@ -11,6 +11,7 @@ from toolwire.cli.encoding import escape_what_cannot_be_printed
 from toolwire.cli.hosting import serve
 from toolwire.cli.reloading import say
 from toolwire.errors import StartupError
+from toolwire.redaction import without_secrets
 from toolwire.studio.routes import build_broken_site
 from toolwire.studio.tracebacks import Tracebacks, describe
 from toolwire.telemetry.logs import logger
@@ -27,7 +28,7 @@ def main(app: str) -> None:
         print(f"error: {report}", file=sys.stderr)
     except Exception as error:
         report = describe(error)
-        traceback.print_exception(error)
+        traceback.print_exception(without_secrets(error))
     say("The app did not start. Waiting for the next edit.")
     # With no app there is nothing to check a token with, so only this machine is answered.
     site, port = build_broken_site(report), int(os.environ["TOOLWIRE_HTTP_PORT"])

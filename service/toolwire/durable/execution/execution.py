@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from toolwire.agents.budget import Budget
-from toolwire.agents.context import Provided
+from toolwire.agents.context import Provided, conceal_context
 from toolwire.agents.definition import AgentDefinition
 from toolwire.agents.events import EventEmitter, RunCompleted, RunFailed
 from toolwire.agents.loop import drive
@@ -22,6 +22,7 @@ from toolwire.durable.storage.database import Database
 from toolwire.durable.storage.journal import Claim, Control, Journal, Superseded
 from toolwire.errors import Code, Failure
 from toolwire.models import Usage, UserMessage
+from toolwire.redaction import current_claims
 from toolwire.telemetry.export import SpanSender
 from toolwire.telemetry.logs import logger
 from toolwire.text import listing
@@ -134,6 +135,8 @@ class Execution:
     async def _bind_context(self, agent: AgentDefinition) -> Provided:
         """If a deployment has changed its type, stops the run, which replays its transcript."""
         text, saved = self._claim.secret.context_json, self._claim.secret.context_snapshot
+        current_claims.set(self._caller.principal.claims)
+        conceal_context(agent.context, text)
         if not (text or agent.context):
             return {}
         bind = partial(self._runner.bind_context, agent, text, self._caller.principal, saved)

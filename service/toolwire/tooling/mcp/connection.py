@@ -23,6 +23,7 @@ from opentelemetry import propagate
 
 from toolwire.errors import Code, Failure
 from toolwire.proxies import proxy_for
+from toolwire.redaction import redacted
 from toolwire.settings import RESPONSE_BYTES
 from toolwire.telemetry.logs import logger
 from toolwire.text import shorten
@@ -127,7 +128,7 @@ class Connection:
         words = {word for value in values for word in (value, *value.split())}
         for word in sorted(words, key=len, reverse=True):
             text = text.replace(word, "[hidden]") if len(word) >= _SHORTEST_SECRET else text
-        return text
+        return redacted(text)
 
     async def _connected(self) -> "_Session":
         if self._is_closed:
