@@ -69,7 +69,8 @@ class _Tool:
         self._streams = form.streams
         self._request, response = contract.root(form.request), contract.root(form.response)
         self._decode = request_decoder(self._request, settings.max_message_bytes)
-        self._secrets = runtime.invoker.tools[key].input_secrets
+        tool = runtime.invoker.tools.get(key)  # A locked tool may be left out of the app.
+        self._secrets = tool.input_secrets if tool else Secrets({})
         self._encode = response_encoder(response, settings.max_output_bytes)
 
     async def invoke(
