@@ -112,7 +112,8 @@ async def test_old_files_give_way_only_at_the_limit_of_a_run(open_shop, floor):
         assert await send("#", image(4_000_000, "d")) == ("b c d", 1)
         assert await send("scan=3000000") == ("b c d scan.png", 1)
         told = runs.model.requests[-1].messages[0].text
-        assert 'No longer attached, to keep within the limit on files: [File "a"' in told
+        assert told.startswith("#\n[No longer attached")
+        assert '[File "a": image/png' in told
         assert [file.name for m in await runs.messages() for file in m.user.files] == list("abcd")
 
 

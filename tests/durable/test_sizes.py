@@ -13,10 +13,11 @@ from google.protobuf import json_format
 from tests.durable.common import Runs
 from tests.support import eventually
 from toolwire import Agent, App, tool
+from toolwire.agents.files import files_in
 from toolwire.agents.transcript import check_history
 from toolwire.durable.storage import conversations, tables
 from toolwire.durable.storage.database import parse_url
-from toolwire.models import AssistantMessage, ToolResult, UserMessage
+from toolwire.models import AssistantMessage, ModelError, ToolResult, UserMessage
 from toolwire.testing import ScriptedModel, ToolCall
 from toolwire_client import errors, v1
 
@@ -96,6 +97,26 @@ async def test_conversation_goes_on_though_nothing_of_it_fits(serve, sqlite):
     await say(runs, app, "Hello.")
     [note], omitted = await say(runs, app, "And?")
     assert ("first 2 messages" in note.text, omitted) == (True, 2)
+
+
+@pytest.mark.parametrize(
+    ("reason", "sent"),
+    [("CONTEXT_TOO_LONG", ["a"]), ("REQUEST_REJECTED", ["a"]), ("UNREACHABLE", ["a", "b"])],
+)
+async def test_file_that_the_provider_refuses_is_kept_and_not_sent_again(
+    serve, sqlite, reason, sent
+):
+    def refuse(request):
+        raise ModelError("No.", reason)
+
+    app = App("test", agents=[Agent("clerk", "", ScriptedModel(["Done.", refuse, "Done."]))])
+    runs = Runs((await serve(app, database=sqlite)).channel)
+    for name in "ab":
+        file = v1.File(data=b"x", media_type="image/png", name=name)
+        await runs.ended(await runs.start("Look.", conversation_id="c", files=[file]))
+    history, omitted = await say(runs, app, "And?")
+    assert ([file.name for file in files_in(history)], omitted) == (sent, 2 - len(sent))
+    assert [file.name for m in await runs.messages() for file in m.user.files] == ["a", "b"]
 
 
 async def test_recovered_run_has_the_same_window_whatever_the_limit_is_now(open_shop):

@@ -64,7 +64,7 @@ RECORDS: dict[str, tuple[type, str]] = {
     "AttachedAssignment": (StoredRequestWithAttachments, "request principal trace"),
     "Attachments": (Attachments, "context_json files include_inner_events"),
     "RunSecrets": (RunSecrets, "context_json context_snapshot claims_snapshot baggage"),
-    "Window": (Window, "start cut_to first_file with_reasoning"),
+    "Window": (Window, "start cut_to first_file with_reasoning with_refused_files"),
     "Answer": (Answer, "decision outcome decided_by"),
     "Failure": (Failure, "code message reason status violations retry_after effect"),
     "Violation": (Violation, "field description"),

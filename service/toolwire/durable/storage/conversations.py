@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -27,6 +28,7 @@ _FRAMING_BYTES = 32
 _PAGE_BYTES = 3_000_000 - 4096
 # A page is converted with no pause for other requests.
 _PAGE_MESSAGES = 4000
+_REFUSALS = ("CONTEXT_TOO_LONG", "REQUEST_REJECTED")
 
 
 class Key(NamedTuple):
@@ -66,14 +68,21 @@ def begin_exchange(connection: sa.Connection, key: Key, run_id: str, window: Win
     connection.execute(conversations.update().where(key.matches()), values)
 
 
-def end_exchange(connection: sa.Connection, key: Key, exchange: Sequence[Message]) -> None:
-    append(connection, key, [exchange], active_run_id=None, updated_at=time.time())
+def end_exchange(
+    connection: sa.Connection, key: Key, exchange: Sequence[Message], error: Failure | None
+) -> None:
+    end = append(connection, key, [exchange], active_run_id=None, updated_at=time.time())
+    if error and error.code is Code.MODEL_FAILED and error.reason in _REFUSALS:
+        # A file that the model has never answered may be the cause, and would fail every later run.
+        unanswered = takewhile(lambda m: not isinstance(m, AssistantMessage), reversed(exchange))
+        is_new = files.c.position >= end - len(list(unanswered))
+        connection.execute(files.update().where(key.matches(files), is_new), {"is_refused": True})
 
 
 def append(
     connection: sa.Connection, key: Key, exchanges: Sequence[Sequence[Message]], **changes: Any
-) -> None:
-    """Adds the exchanges to a conversation that exists, and applies `changes` to its row."""
+) -> int:
+    """Adds to a conversation that exists, and applies `changes` to it. Returns its length."""
     row = find(connection, key)
     assert row
     position, text, reasoning = row.message_count, row.text_bytes, row.reasoning_bytes
@@ -102,6 +111,7 @@ def append(
             connection.execute(table.insert(), rows)
     totals = {"message_count": position, "text_bytes": text, "reasoning_bytes": reasoning}
     connection.execute(conversations.update().where(key.matches()), totals | changes)
+    return int(position)
 
 
 def page(connection: sa.Connection, key: Key, before: int, taken: int) -> ConversationPage:
@@ -127,7 +137,7 @@ def read(
     end: int,
     load: Callable[[str], Any] = codec.load_known,
 ) -> tuple[Message, ...]:
-    """The messages from the window's start. A file before its first is not read but described."""
+    """The messages from the window's start. A file that it leaves out is only described."""
 
     def rows_of(table: sa.Table, *columns: Any) -> Iterable[Row]:
         query = sa.select(table.c.position, *columns).order_by(*table.primary_key)
@@ -136,6 +146,8 @@ def read(
 
     attached, left_out = defaultdict(list), defaultdict(list)
     is_wanted = sa.tuple_(files.c.position, files.c.number) >= window.first_file
+    if not window.with_refused_files:
+        is_wanted &= ~files.c.is_refused
     content = sa.case((is_wanted, files.c.file_json))
     for position, file, description in rows_of(files, content, files.c.description_json):
         if file:
@@ -155,7 +167,9 @@ def read(
 
 
 def _noting(message: Message, descriptions: Sequence[str]) -> Message:
-    note = f"[No longer attached, to keep within the limit on files: {' '.join(descriptions)}]"
+    note = (
+        f"[No longer attached, for lack of room or since it was refused: {' '.join(descriptions)}]"
+    )
     if isinstance(message, ToolResult):
         return replace(message, content=f"{message.content}\n{note}")
     return replace(message, text=f"{message.text}\n{note}".removeprefix("\n"))

@@ -280,7 +280,7 @@ class Journal:
             )
             secrets.erase(connection, run.run_id)
             if run.conversation_id:
-                conversations.end_exchange(connection, _key(run), added)
+                conversations.end_exchange(connection, _key(run), added, error)
 
         await self.flush(end)
 

@@ -72,6 +72,7 @@ class Window:
     # The position of the first file's message, and its number there.
     first_file: tuple[int, int] = (0, 0)
     with_reasoning: bool = True
+    with_refused_files: bool = True
 
 
 @dataclass(frozen=True)

@@ -158,6 +158,8 @@ files = sa.Table(
     *_part_of_conversation(),
     _column("number", sa.Integer, primary_key=True, autoincrement=False),
     _column("size", sa.BigInteger),
+    # The provider refused the first request that had it, so no later run sends it.
+    _column("is_refused", sa.Boolean, False),
     _column("description_json", sa.Text),
     _column("file_json", sa.Text),
 )

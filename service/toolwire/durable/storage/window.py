@@ -33,19 +33,22 @@ def choose(connection: sa.Connection, key: Key, room: Room) -> tuple[Window, int
     window, shortened = Window(), set[int]()
     if row.text_bytes > room.text_bytes:
         window, shortened = _choose_text(connection, key, row, room.text_bytes - _NOTE_BYTES)
-    query = sa.select(files.c.position, files.c.number, files.c.size)
+    query = sa.select(files.c.position, files.c.number, files.c.size, files.c.is_refused)
     query = query.where(key.matches(files), files.c.position >= window.start)
     newest_first = query.order_by(files.c.position.desc(), files.c.number.desc())
-    left = room.file_bytes
-    for count, (position, number, size) in enumerate(connection.execute(newest_first).all(), 1):
-        if (left := left - size) < 0 or count > MAX_FILES:
-            shortened.add(position)
-            if window.first_file == Window.first_file:
-                window = replace(window, first_file=(position, number + 1))
+    count = size = 0
+    for file in connection.execute(newest_first).all():
+        if not file.is_refused:
+            count, size = count + 1, size + file.size
+        is_over = count > MAX_FILES or size > room.file_bytes
+        if is_over and window.first_file == Window.first_file:
+            window = replace(window, first_file=(file.position, file.number + 1))
+        if is_over or file.is_refused:
+            shortened.add(file.position)
     omitted = window.start + len(shortened)
     # A provider binds reasoning to all that came before it, so none survives a cut.
     with_reasoning = not omitted and row.text_bytes + row.reasoning_bytes <= room.text_bytes
-    return replace(window, with_reasoning=with_reasoning), omitted
+    return replace(window, with_reasoning=with_reasoning, with_refused_files=False), omitted
 
 
 def _choose_text(
