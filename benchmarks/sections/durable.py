@@ -1,4 +1,4 @@
-"""What storing a run on SQLite costs, and what runs cost while they wait for approval."""
+"""What storing a run on SQLite costs: by itself, in a long conversation, and while it waits."""
 
 import asyncio
 import tempfile
@@ -8,15 +8,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
+import sqlalchemy as sa
+
 from benchmarks.measuring import Sample, median_of, medians, sample_of
 from benchmarks.processes import BenchmarkError, Process, stand_ins, toolwire
 from benchmarks.report import Measure, Report, sample_table, table
 from benchmarks.workload import ANSWER, script
+from toolwire.durable.storage import conversations
+from toolwire.models import AssistantMessage, UserMessage
+from toolwire.settings import Settings
 from toolwire_client import AsyncClient
 
 WAITING = 200
 _AT_ONCE, _RUNS_EACH = 10, 4
 _IDLE_SECONDS = 4
+LONG = 5000
+_EXCHANGE = UserMessage(script(turns=1) + "x" * 300), AssistantMessage(ANSWER)
 
 
 @dataclass(frozen=True)
@@ -32,16 +39,24 @@ def measure(rounds: int = 3) -> Report:
             samples = medians({n: partial(_load, server, run) for n, run in kinds.items()}, rounds)
         with _server(model.as_model | {"BENCH_APPROVAL": "1"}) as server:
             none, many = asyncio.run(_idle_before_and_after(server, rounds))
+        exchanges = _exchanges(model.as_model, rounds)
 
     rows: list[list[str | float]] = [
         ["No runs", none.percent, none.mib],
         [f"{WAITING} waiting runs, each watched", many.percent, many.mib],
     ]
     figures = [sample_table(samples, "run"), table(["Idle", "% of a core", "MiB"], rows)]
+    figures.append(sample_table(exchanges, "run"))
+    full, long = exchanges.values()
     live, stored = samples.values()
     measures = [
         Measure("A durable run: CPU / a live one's", stored.cpu_ms / live.cpu_ms, at_most=4),
         Measure(f"% of a core for {WAITING} waiting runs", many.percent, at_most=5),
+        Measure(
+            f"An exchange after {LONG:,}: CPU / one with a full window",
+            long.cpu_ms / full.cpu_ms,
+            at_most=1.5,
+        ),
     ]
     return Report("Durable runs", "\n\n".join(figures), measures)
 
@@ -55,6 +70,38 @@ def _server(env: Mapping[str, str]) -> Iterator[Process]:
         yield server
 
 
+def _exchanges(env: Mapping[str, str], rounds: int) -> dict[str, Sample]:
+    """In a conversation that just fills the window, and in a long one."""
+    filling = Settings().max_conversation_bytes // sum(map(conversations.text_size, _EXCHANGE))
+    with tempfile.TemporaryDirectory() as folder:
+        url = f"sqlite:///{folder}/runs.db"
+        with toolwire({**env, "TOOLWIRE_DATABASE": url}) as server:
+            cases = {}
+            for count in (filling, LONG):
+                _store_history(url, name := f"After {count:,} exchanges", count)
+                cases[name] = partial(_load, server, partial(_exchange, name), at_once=1)
+            return medians(cases, rounds)
+
+
+def _store_history(url: str, conversation_id: str, count: int) -> None:
+    """A run for each exchange would take minutes."""
+    key = conversations.Key("bench", "", "anonymous", conversation_id)
+    with sa.create_engine(url, poolclass=sa.NullPool).begin() as connection:
+        conversations.lock(connection, key)
+        conversations.append(connection, key, [_EXCHANGE] * count)
+
+
+async def _exchange(conversation_id: str, client: AsyncClient) -> str:
+    started = await client.start_run(
+        "assistant", _EXCHANGE[0].text, conversation_id=conversation_id
+    )
+    async with client.watch_run(started.run_id) as run:
+        omitted = (await anext(run)).run_started.omitted_messages
+        if f"{LONG:,}" in conversation_id and omitted < LONG:
+            raise BenchmarkError("The server did not find the conversation's history.")
+        return (await run.result()).text
+
+
 async def _live(client: AsyncClient) -> str:
     async with client.run("assistant", script()) as run:
         return (await run.result()).text
@@ -66,7 +113,9 @@ async def _durable(client: AsyncClient) -> str:
         return (await run.result()).text
 
 
-def _load(server: Process, run: Callable[[AsyncClient], Awaitable[str]]) -> Sample:
+def _load(
+    server: Process, run: Callable[[AsyncClient], Awaitable[str]], at_once: int = _AT_ONCE
+) -> Sample:
     latencies = []
 
     async def one_after_another(client: AsyncClient) -> None:
@@ -78,7 +127,7 @@ def _load(server: Process, run: Callable[[AsyncClient], Awaitable[str]]) -> Samp
 
     async def side_by_side() -> None:
         async with AsyncClient(f"127.0.0.1:{server.port}", timeout=60) as client:
-            await asyncio.gather(*(one_after_another(client) for _ in range(_AT_ONCE)))
+            await asyncio.gather(*(one_after_another(client) for _ in range(at_once)))
 
     began, cpu = time.monotonic(), server.cpu_seconds()
     asyncio.run(side_by_side())
