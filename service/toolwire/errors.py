@@ -135,6 +135,18 @@ class Failure(Exception):
     def message(self, text: str) -> None:
         self._message = shorten(str(text), MAX_MESSAGE_BYTES)
 
+    def with_effect(self, effect: Effect) -> "Failure":
+        """A copy, since what ends a run ends each of its calls at a different point."""
+        return Failure(
+            self.code,
+            self.message,
+            reason=self.reason,
+            status=self.status,
+            violations=self.violations,
+            retry_after=self.retry_after,
+            effect=effect,
+        )
+
 
 class ToolError(Failure):
     """Raise this to tell the caller, or the model, why a tool failed.

@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from tests.support import bodies, events_of, eventually, kinds
-from toolwire import Agent, App, tool
+from toolwire import Agent, App, ToolContext, ToolError, tool
 from toolwire.models import ModelError
 from toolwire.testing import ScriptedModel, TestClient, ToolCall
 from toolwire_client import Conflict
@@ -95,6 +95,30 @@ async def test_words_that_middleware_may_redact_are_left_out(run):
     middle = inside(events, *bodies(events, "tool_call_started"))
     assert is_gapless(middle)
     assert kinds(middle)[-1] == "run_completed"
+
+
+async def test_nor_do_arguments_progress_and_errors_get_past_middleware(run):
+    @tool(description="d")
+    async def check(card: str, context: ToolContext) -> None:
+        context.report_progress(f"Checking {card}.", 0.5)
+        raise ToolError(f"{card} is blocked.", reason="BLOCKED")
+
+    async def redact(call, call_next):
+        return await call_next()
+
+    calls = [ToolCall("check", '{"card": "s3cret"}'), ToolCall("check", '{"s3cret": 1}')]
+    retry = ModelError("s3cret", "BUSY", retryable=True, retry_after=0)
+    script = [[*calls, ToolCall("s3cret")], retry, ModelError("s3cret", "NO")]
+    events = await run(team(script, [check], middleware=[redact]), include_inner_events=True)
+    assert "s3cret" not in str(events)
+    inner = [each.event for each in bodies(events, "inner_event")]
+    assert {(f.tool_name, f.error.reason) for f in bodies(inner, "tool_call_failed")} == {
+        ("check", "BLOCKED"),
+        ("check", "TOOL_INPUT_INVALID"),
+        ("", "TOOL_NOT_FOUND"),
+        ("expert", "NO"),
+    }
+    assert 0.5 in [progress.fraction for progress in bodies(inner, "tool_call_progress")]
 
 
 async def test_slow_reader_holds_the_inner_run_back():

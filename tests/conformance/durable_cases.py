@@ -122,7 +122,7 @@ def durable_cases():
         Case(
             "watch of a cancelled run",
             resolved("guarded", "cancel"),
-            {"code": "RunCancelled", "effect": "UNKNOWN"},
+            {"code": "RunCancelled", "effect": "NONE"},
             events=(*UP_TO_THE_CALL, "tool_call_waiting", "tool_call_failed", "run_failed"),
         ),
         Case(

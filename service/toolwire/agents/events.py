@@ -5,7 +5,7 @@ The events have the names and fields of protos/toolwire/v1/events.proto.
 
 import time
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, Protocol
@@ -242,10 +242,17 @@ class EventEmitter:
         if not self._has_ended:
             await self._log.relay(inner)
 
-    async def end(self, last: RunCompleted | RunFailed, added: Sequence[Message]) -> None:
+    async def end(
+        self,
+        last: RunCompleted | RunFailed,
+        added: Sequence[Message],
+        has_begun: Callable[[str], bool],
+    ) -> None:
+        """`has_begun` tells, by its id, whether an open call may have had an effect."""
         if isinstance(last, RunFailed):
             self.discard_text(last.error)
             for call_id, name in list(self._open_calls.items()):
-                self.put(ToolCallFailed(call_id, name, last.error))
+                error = last.error.with_effect("UNKNOWN" if has_begun(call_id) else "NONE")
+                self.put(ToolCallFailed(call_id, name, error))
         self._has_ended = True
         await self._log.finish(last, added)

@@ -50,24 +50,18 @@ async def drive(run: Run, steps: Steps) -> None:
     """Takes a run to its one final event, unless it is cancelled or `Interrupted`."""
     spans.current_run_id.set(run.run_id)
     transcript = Transcript(run.history, run.agent.options.max_tool_result_bytes)
+    loop = Loop(run, transcript, steps)
     last: RunCompleted | RunFailed
     try:
         # Once for the span to see a `Failure`, and once because the span itself may raise.
         with _as_failure(run), RunOperation(run) as operation, _as_failure(run):
             run.events.put(RunStarted(run.agent.name, spans.current_trace_id()))
             operation.record_model()
-            last = await steps.play(Loop(run, transcript, steps).run)
+            last = await steps.play(loop.run)
     except Failure as failure:
-        transcript.close()
-        failure.effect = _effect_of(run, failure)
+        failure.effect = loop.close(failure)
         last = RunFailed(failure, run.budget.spent.usage, transcript.added)
-    await run.events.end(last, transcript.added_whole)
-
-
-def _effect_of(run: Run, failure: Failure) -> Effect:
-    if not run.budget.spent.tool_calls:
-        return "NONE"
-    return "UNKNOWN" if run.cancellation.reason or failure.code is Code.INTERNAL else "FAILED"
+    await run.events.end(last, transcript.added_whole, loop.has_begun)
 
 
 @contextmanager
@@ -87,6 +81,10 @@ class Loop:
         self._steps = steps
         self._turn = 0
         self._call_ids = CallIds(steps.new_call_id)
+        # The calls that have no outcome yet, by their places in the turn.
+        self._open_calls: dict[int, Call] = {}
+        # Of each call that has one: its failure's effect, or None for a success.
+        self._effects: set[Effect | None] = set()
 
     async def run(self) -> RunCompleted:
         """Goes on until the model answers without calling a tool. Raises `Failure` otherwise."""
@@ -112,6 +110,21 @@ class Loop:
             if (corrections := corrections + 1) > agent.options.output_retries:
                 raise rejection
             transcript.add_input(UserMessage(correction(rejection)))
+
+    def has_begun(self, call_id: str) -> bool:
+        """A call that only an earlier execution of the run knew may have."""
+        return all(c.may_have_begun for c in self._open_calls.values() if c.call_id == call_id)
+
+    def close(self, failure: Failure) -> Effect:
+        """Ends the transcript of a run that has failed, and returns the effect of all its calls."""
+        begun = [index for index, call in self._open_calls.items() if call.may_have_begun]
+        self._transcript.close(begun)
+        if begun or "UNKNOWN" in self._effects:
+            return "UNKNOWN"
+        if self._effects <= {"NONE"}:
+            return "NONE"
+        was_cut_off = self._run.cancellation.reason or failure.code is Code.INTERNAL
+        return "UNKNOWN" if was_cut_off else "FAILED"
 
     async def _call_model(self, cause: Failure | None) -> AssistantMessage:
         self._run.budget.start(turns=1)
@@ -139,17 +152,18 @@ class Loop:
         name = tool.name if tool else asked.name
         # No waiting for the reader here: a call that was announced goes straight on to its span.
         run.events.put(ToolCallStarted(call_id, name, asked.arguments_json))
-        outcome = await self._steps.call_tool(
-            Call(
-                asked.name,
-                JsonArguments(asked.arguments_json),
-                run.caller,
-                call_id=call_id,
-                toolbox=run.tools,
-                run=run,
-                sink=_ProgressEvents(run.events, call_id),
-            )
+        self._open_calls[index] = call = Call(
+            asked.name,
+            JsonArguments(asked.arguments_json),
+            run.caller,
+            call_id=call_id,
+            toolbox=run.tools,
+            run=run,
+            sink=_ProgressEvents(run.events, call_id),
         )
+        outcome = await self._steps.call_tool(call)
+        del self._open_calls[index]
+        self._effects.add(outcome.effect if isinstance(outcome, Failure) else None)
         # A replayed result may be that of a tool which a deployment has since taken away.
         may_hold_files = tool is None or (tool.is_hosted and tool.gives_files)
         self._transcript.add_result(index, outcome, may_hold_files)

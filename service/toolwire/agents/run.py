@@ -13,6 +13,7 @@ from toolwire.agents.budget import Budget, exceeded
 from toolwire.agents.context import Provided
 from toolwire.agents.definition import AgentDefinition
 from toolwire.agents.events import EventEmitter
+from toolwire.agents.repeats import RepeatGuard
 from toolwire.errors import Code, Failure
 from toolwire.injection.factories import Factory
 from toolwire.injection.scopes import Scope
@@ -130,9 +131,12 @@ class Run:
     tools: Toolbox
     events: EventEmitter
     cancellation: RunCancellation
+    repeats: RepeatGuard
     open_scope: Callable[[Principal, tuple[Factory, ...]], Scope]
     # The run whose tool call started this one.
     outer: "Run | None" = None
+    # The ids of the tool calls that this run is inside, the outermost first.
+    within: tuple[str, ...] = ()
     # A live run's slot in the server, which it lends to one inner run at a time.
     slot: asyncio.Lock | None = None
     provided: Provided = field(default_factory=dict)

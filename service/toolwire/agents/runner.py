@@ -28,6 +28,7 @@ from toolwire.agents.inner_events import Relay
 from toolwire.agents.input_files import check_input_files
 from toolwire.agents.loop import drive
 from toolwire.agents.model_call import ModelTurn
+from toolwire.agents.repeats import RepeatGuard
 from toolwire.agents.run import Attachments, Run, RunCancellation
 from toolwire.agents.transcript import check_files, check_history
 from toolwire.errors import Code, Failure, invalid_field
@@ -144,6 +145,7 @@ class Runner:
         queue: "LiveEventQueue",
         release_slot: Callable[[], None],
         outer: Run | None = None,
+        within: tuple[str, ...] = (),
     ) -> Iterator["LiveEventQueue"]:
         run = Run(
             run_id=queue.run_id,
@@ -157,7 +159,9 @@ class Runner:
             cancellation=RunCancellation(caller, limits.timeout),
             open_scope=partial(self.scope_for, provided),
             provided=provided,
+            repeats=outer.repeats if outer else RepeatGuard(self.settings),
             outer=outer,
+            within=within,
             slot=asyncio.Lock(),
         )
         task = asyncio.create_task(drive(run, _LiveSteps(run, self.invoker)))
@@ -193,20 +197,24 @@ class Runner:
             _check_start(inner, task)
             if not (provided or inner.requires_context):
                 provided = await self.bind_context(inner, "", caller.principal)
-        relay = Relay(outer, call) if outer and outer.events.includes_inner_events else None
+        within = (*outer.within, call.call_id) if outer else ()
+        relay = None
+        if outer and outer.events.includes_inner_events:
+            relay = Relay(outer, call, self.invoker.tools)
         queue = LiveEventQueue(includes_inner_events=relay is not None)
         release_slot = await self._take_slot_within(outer) if outer else self._take_slot(caller)
         with (
             _as_a_tools_failure(inner),
             self._running(
-                inner, task, provided, (), inner.limits, caller, queue, release_slot, outer
+                inner, task, provided, (), inner.limits, caller, queue, release_slot, outer, within
             ),
         ):
             async for entry in queue:
                 if relay:
                     await relay.pass_on(entry)
                 match entry.event:
-                    case ToolCallStarted(tool_name=name):
+                    # Any other name is the model's own text, which middleware has not seen.
+                    case ToolCallStarted(tool_name=name) if name_key(name) in inner.tools:
                         context.report_progress(f"{inner.name} is calling {name}.")
                     case RunCompleted(text):
                         return inner.output.parse(text) if inner.output else text
@@ -295,8 +303,10 @@ class _LiveSteps:
         return new_id("call")
 
     async def call_tool(self, call: Call) -> Result | Failure:
+        if reason := self._run.cancellation.reason:
+            return reason.with_effect("NONE")
         try:
-            return self._run.cancellation.reason or await self._invoker.invoke(call)
+            return await self._run.repeats.invoke(self._invoker, call, self._run.within)
         except Failure as failure:
             return failure
 

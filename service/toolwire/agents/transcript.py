@@ -1,6 +1,6 @@
 """A run's messages: valid as history, and small enough to send back."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from toolwire.agents.files import (
     size_of,
     with_files_that_fit,
 )
-from toolwire.errors import Failure, invalid_field
+from toolwire.errors import Code, Failure, invalid_field
 from toolwire.models import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
 from toolwire.models.replay import is_damaged
 from toolwire.schema.files import File, describe, take_files
@@ -93,13 +93,14 @@ class Transcript:
         if self._overflowed:
             raise transcript_too_large()
 
-    def close(self) -> None:
-        """Appends the results in call order, with a stand-in for each call that has none."""
-        missing = (
-            '{"error":{"code":"RunCancelled","message":"The run ended before this call did."}}'
-        )
+    def close(self, begun: Collection[int] = ()) -> None:
+        """Appends the results in call order, with a stand-in for each call that has none.
+
+        `begun` are the places of those that have none, and may have had an effect.
+        """
         for index, call in enumerate(self._calls):
-            self.messages.append(self._results.get(index) or ToolResult(call.id, missing, True))
+            missing = ToolResult(call.id, _stand_in(index in begun), True)
+            self.messages.append(self._results.get(index) or missing)
             self._tool_files += len(files_in(self.messages[-1:]))
         self._calls = ()
 
@@ -109,9 +110,18 @@ class Transcript:
         self._room -= size
 
 
+def _stand_in(has_begun: bool) -> str:
+    message = f"The run ended before this call {'did' if has_begun else 'began'}."
+    return _describe(
+        Failure(Code.RUN_CANCELLED, message, effect="UNKNOWN" if has_begun else "NONE")
+    )
+
+
 def _describe(failure: Failure) -> str:
     """A failure as the model reads it."""
     error: dict[str, Any] = {"code": failure.code.value, "message": failure.message}
+    if failure.effect == "UNKNOWN":
+        error["warning"] = "This call may have taken effect. Do not assume that it failed."
     if failure.reason != failure.code.name:
         error["reason"] = failure.reason
     if failure.retry_after is not None:

@@ -14,6 +14,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from toolwire.agents.repeats import refused_repeat
 from toolwire.durable.storage import codec
 from toolwire.durable.storage.database import PATIENCE_SECONDS, Database
 from toolwire.durable.storage.journal import persistently
@@ -45,6 +46,8 @@ class Deduplication:
 
     async def __call__(self, call: ActiveCall, call_next: Next) -> Result:
         request = call.request
+        if request.repeats:
+            return await self._repeat_in_run(call)
         if not (key := request.call_id if request.run else request.idempotency_key.strip()):
             message = (
                 f"{call.tool.name} is de-duplicated, so a call needs an idempotency key, and in a "
@@ -62,6 +65,15 @@ class Deduplication:
                 if (outcome := await self._outcome_of(first, call)) is not None:
                     return self._repeat(call, outcome)
         return await self._run(call, call_next, identity)
+
+    async def _repeat_in_run(self, call: ActiveCall) -> Result:
+        """Never runs the tool, since nobody has approved this call."""
+        with hiding_errors(Code.INTERNAL, call.crash_message):
+            identity = await asyncio.to_thread(self._identify, call, call.request.repeats)
+            first = await self._database.read(partial(_read, identity["key"]))
+            if first is None or (outcome := await self._outcome_of(first, call)) is None:
+                raise refused_repeat(call.tool.name)
+            return self._repeat(call, outcome)
 
     def _identify(self, call: ActiveCall, key: str) -> dict[str, str]:
         who = call.request.caller.principal
@@ -110,8 +122,9 @@ class Deduplication:
                 return outcome
             if not row.lease or time.time() > row.due_at:
                 message = (
-                    f"A server stopped while {call.tool.name} was running with this key, so it may "
-                    "or may not have had its effect. Find out before using a new key."
+                    f"The first call of {call.tool.name} with this key is stuck, or its server "
+                    "stopped, so it may or may not have had its effect. Find out before using a "
+                    "new key."
                 )
                 raise Failure(Code.TOOL_OUTCOME_UNKNOWN, message)
             await asyncio.sleep(pause)
@@ -141,7 +154,10 @@ class Deduplication:
             effect = call.request.mark(failure).effect
             is_invited = isinstance(failure, ToolError) and failure.retry_after is not None
             is_free = effect == "NONE" or (effect == "FAILED" and is_invited)
-            await _a_while(self._settle(identity, None if is_free else failure))
+            if call.overdue and not is_free:
+                self._track(asyncio.create_task(self._settle_late(identity, call, failure)))
+            else:
+                await _a_while(self._settle(identity, None if is_free else failure))
             raise
         except BaseException:
             if call.request.effect == "NONE":  # A durable run has put it off for another replica.
@@ -149,6 +165,16 @@ class Deduplication:
             raise
         await _a_while(self._settle(identity, result.json))
         return result
+
+    async def _settle_late(
+        self, identity: dict[str, str], call: ActiveCall, timed_out: Failure
+    ) -> None:
+        """The caller has been told of the timeout, but a repeat can still get a success."""
+        task, call.overdue = call.overdue, None
+        assert task
+        await asyncio.wait([task])
+        late = None if task.cancelled() else task.result()
+        await self._settle(identity, late.json if isinstance(late, Result) else timed_out)
 
     def _settle(
         self, identity: dict[str, str], outcome: str | Failure | None

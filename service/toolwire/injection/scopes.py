@@ -57,6 +57,11 @@ class Scope:
             self.keeps_thread = cache(graph.keeps_thread)
             self._contexts_needed = cache(graph.contexts_needed)
 
+    @property
+    def has_teardowns(self) -> bool:
+        """Whether any of its services could commit or roll back."""
+        return bool(self._teardowns)
+
     async def __aenter__(self) -> Self:
         return self
 

@@ -101,10 +101,12 @@ class Thread:
     def __init__(self, name: str, on_release: Callable[["Thread"], None]) -> None:
         self._executor = ThreadPoolExecutor(1, thread_name_prefix=f"toolwire-{name}")
         self._on_release = on_release
+        # The function that it is running, if any.
+        self.work: asyncio.Future[Any] | None = None
 
     async def run(self, function: Callable[[], Any], context: contextvars.Context) -> Any:
         loop = asyncio.get_running_loop()
-        future = loop.run_in_executor(self._executor, context.run, _capture, function)
+        self.work = future = loop.run_in_executor(self._executor, context.run, _capture, function)
         cancelled = None
         # A thread cannot be interrupted, so its scope stays open until it returns.
         while not future.done():
@@ -112,6 +114,7 @@ class Thread:
                 await asyncio.shield(future)
             except asyncio.CancelledError as error:
                 cancelled = error
+        self.work = None
         result, failure = future.result().pop()
         try:
             if failure := failure or cancelled:

@@ -152,6 +152,13 @@ class Call:
     effect: Effect = "NONE"
     # Whether it holds its idempotency key, and so goes on when its caller leaves.
     holds_key: bool = False
+    # The id of an earlier, de-duplicated call of its run, whose outcome it gets without running.
+    repeats: str = ""
+
+    @property
+    def may_have_begun(self) -> bool:
+        """For a call that was cancelled. One that holds its key goes on all the same."""
+        return self.effect != "NONE" or self.holds_key
 
     def mark(self, failure: Failure) -> Failure:
         """Gives one of its failures the effect that the call has had."""
@@ -180,6 +187,8 @@ class ActiveCall:
         self.has_sent_items = False
         # Whether a generator's items wait for middleware that has to see them all.
         self.holds_items = False
+        # The work of a de-duplicated call that has timed out, which may yet succeed.
+        self.overdue: asyncio.Task[Result | Failure] | None = None
         self._max_depth = settings.max_json_depth
         self._input: Any = _UNBOUND
 

@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any
 
 from toolwire.access.identity import Principal
-from toolwire.errors import Code, Failure, drop_tracebacks
+from toolwire.errors import Code, Effect, Failure, ToolError, drop_tracebacks
 from toolwire.injection.scopes import Scope
 from toolwire.limits.capacity import Capacity
 from toolwire.limits.offload import is_large
@@ -94,6 +94,7 @@ class Invoker:
                 if tool.is_hosted:
                     result = await self._admit(call)
                 else:  # The caller does the work, so no limit of the server's applies.
+                    await request.hooks.approve(call)
                     context = self._new_context(call, math.inf)
                     result = await self._run_handler(call, context, self._services)
                 record.content["result"] = result.json
@@ -143,7 +144,7 @@ class Invoker:
                 context = self._new_context(call, began + time_left)
                 scope = self._new_scope(call, context, slot)
                 task = self._loop.create_task(self._execute(call, context, scope))
-                await self._wait_or_cancel(task, context, scope, began + time_left)
+                await self._wait_or_cancel(call, task, context, scope, began + time_left)
                 result = _result_of(task, call, context)
             if not call.has_sent_items:  # A stream takes as long as its reader likes.
                 self._shedder.note_success(tool.name, time.monotonic() - began)
@@ -167,7 +168,8 @@ class Invoker:
                 else:
                     result = await self._run_handler(call, context, scope)
                 # A tool that swallowed its cancellation must not commit.
-                context.raise_if_cancelled()
+                if not _may_end_late(call, scope):
+                    context.raise_if_cancelled()
                 call.request.sink.result(result)
                 return result
         except Failure as failure:
@@ -194,8 +196,8 @@ class Invoker:
             value = await tool.handler(input, context, scope)
             if tool.item:
                 return await deliver_items(value, call, context, scope, map_item, limit)
-        except Exception:
-            call.request.effect = "FAILED"
+        except Exception as error:
+            call.request.effect = _effect_of(error)
             raise
         if tool.middleware:  # It may shorten an output, so the limit is for what it returns.
             return Result(tool.output.serialise(value, math.inf))
@@ -258,6 +260,7 @@ class Invoker:
 
     async def _wait_or_cancel(
         self,
+        call: ActiveCall,
         task: "asyncio.Task[Result | Failure]",
         context: ToolContext,
         scope: Scope,
@@ -273,9 +276,8 @@ class Invoker:
             if not task.done():
                 self._keep(task)
                 context.cancelled = True
-                # A commit or a rollback that has begun is left to end.
-                if not scope.closing:
-                    task.cancel()
+                call.overdue = task if call.request.holds_key else None
+                _cancel(call, task, scope)
         if context.cancelled:
             await asyncio.wait([task], timeout=_UNWIND_SECONDS)
 
@@ -293,6 +295,33 @@ class Invoker:
         for slots in self._slots.values():
             slots.threads.close()
         self._binders.close()
+
+
+def _may_end_late(call: ActiveCall, scope: Scope) -> bool:
+    """Whether a success after the timeout stands: a repeat can get it, and nothing undoes it."""
+    return call.request.holds_key and not scope.has_teardowns
+
+
+def _cancel(call: ActiveCall, task: "asyncio.Task[Result | Failure]", scope: Scope) -> None:
+    def cancel() -> None:
+        if not scope.closing:  # A commit or a rollback that has begun is left to end.
+            task.cancel()
+
+    work = scope.given_thread and scope.given_thread.work
+    if work and call.request.effect != "NONE" and _may_end_late(call, scope):
+        # Cancelling cannot stop a thread, and would only lose what it returns.
+        work.add_done_callback(lambda _: task.get_loop().call_later(call.timeout, cancel))
+    else:
+        cancel()
+
+
+def _effect_of(error: Exception) -> Effect:
+    """That of a handler which raised, whatever middleware then makes of the error."""
+    if not isinstance(error, Failure) or isinstance(error, ToolError):
+        return "FAILED"
+    # A fault in the output shows only once the work is done.
+    is_unknown = error.code is Code.TOOL_OUTCOME_UNKNOWN or error.reason.startswith("OUTPUT_")
+    return "UNKNOWN" if is_unknown else "FAILED"
 
 
 def _turn_among_siblings(call: ActiveCall) -> asyncio.Semaphore | None:

@@ -4,8 +4,10 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
+from toolwire.agents.repeats import Fingerprint
 from toolwire.agents.run import Interrupted, RunCancellation
 from toolwire.durable.execution.tracing import RunTrace
+from toolwire.durable.storage import codec
 from toolwire.durable.storage.journal import Journal
 from toolwire.errors import Code, Failure
 from toolwire.tooling.call import ActiveCall, Call
@@ -49,6 +51,20 @@ class Attempts:
                 "had its effect. Find out before calling it again."
             )
             raise Failure(Code.TOOL_OUTCOME_UNKNOWN, message)
+
+    def has_begun(self, call_id: str) -> bool:
+        """Whether a call may have begun, on a server or at the client that it was handed to."""
+        waiting = self._journal.waits.get(call_id)
+        is_handed_over = waiting is not None and waiting.kind == "WAIT_KIND_CLIENT_RESULT"
+        return is_handed_over or self._journal.attempts[call_id] > 0
+
+    async def note_inner(self, call_id: str, inner: Fingerprint) -> None:
+        """An inner run has no steps, so a crash would leave no other trace of its calls."""
+        await self._journal.note_attempt(f"{call_id} {codec.dumps(inner)}")
+
+    def inner_calls(self, call_id: str) -> list[Fingerprint]:
+        rows = (key.partition(" ") for key in self._journal.attempts)
+        return [codec.load_all(inner) for outer, _, inner in rows if inner and outer == call_id]
 
     @asynccontextmanager
     async def running(self, call: ActiveCall) -> AsyncIterator[None]:

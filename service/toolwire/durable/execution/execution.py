@@ -9,6 +9,7 @@ from toolwire.agents.context import Provided, conceal_context
 from toolwire.agents.definition import AgentDefinition
 from toolwire.agents.events import EventEmitter, RunCompleted, RunFailed
 from toolwire.agents.loop import drive
+from toolwire.agents.repeats import RepeatGuard
 from toolwire.agents.run import Run, RunCancellation
 from toolwire.agents.runner import Runner
 from toolwire.durable.execution.attempts import Attempts
@@ -82,7 +83,9 @@ class Execution:
             self._stop_if_crash_looping()
             run = await self._new_run(events)
         except Failure as failure:
-            return await events.end(RunFailed(failure, Usage(), ()), ())
+            calls = [*self._journal.attempts, *self._journal.waits]
+            failure.effect = "UNKNOWN" if any(map(self._attempts.has_begun, calls)) else "NONE"
+            return await events.end(RunFailed(failure, Usage(), ()), (), self._attempts.has_begun)
         invoker = self._runner.invoker
         await drive(
             run,
@@ -128,6 +131,12 @@ class Execution:
             tools={**agent.tools, **lent},
             events=events,
             cancellation=self._cancellation,
+            repeats=RepeatGuard(
+                self._runner.settings,
+                self._claim.run_id,
+                self._attempts.note_inner,
+                self._waits.queueing,
+            ),
             open_scope=partial(self._runner.scope_for, provided),
             provided=provided,
         )

@@ -9,8 +9,9 @@ import hashlib
 import itertools
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from typing import Any
 
-from toolwire.agents.budget import Budget, Limits, Spending
+from toolwire.agents.budget import Budget, Limits
 from toolwire.agents.events import RunCompleted
 from toolwire.agents.model_call import ModelTurn
 from toolwire.agents.run import Run
@@ -19,7 +20,7 @@ from toolwire.durable.execution.tracing import RunTrace
 from toolwire.durable.execution.waits import Waits
 from toolwire.durable.execution.workflows import step
 from toolwire.durable.storage.journal import Journal
-from toolwire.errors import Failure
+from toolwire.errors import Code, Failure
 from toolwire.models import Usage
 from toolwire.tooling.call import Call, CallHooks, Result
 from toolwire.tooling.invoker import Invoker
@@ -45,6 +46,7 @@ class RecordedSteps:
         self._waits = waits
         self._hooks = CallHooks(attempts.check_repeat, waits.approve, attempts.running)
         self._call_numbers = itertools.count(1)
+        self._barrier = _TurnBarrier()
 
     async def play(self, loop: Callable[[], Awaitable[RunCompleted]]) -> RunCompleted:
         return await loop()
@@ -68,28 +70,37 @@ class RecordedSteps:
 
     async def call_tool(self, call: Call) -> Result | Failure:
         self._trace.open_call(call.call_id, call.name)
+        self._barrier.join(call.call_id)
         with self._waits.open_call():
             try:
                 outcome = await self._record_or_replay(call)
+            except BaseException:
+                call.effect = "UNKNOWN" if self._attempts.has_begun(call.call_id) else "NONE"
+                raise
             finally:
+                self._barrier.leave(call.call_id)
                 self._attempts.forget(call.call_id)
         return outcome if isinstance(outcome, Failure) else Result(outcome)
 
     async def _record_or_replay(self, call: Call) -> str | Failure:
         is_replay = True
 
-        async def make_call() -> tuple[str | Failure, Spending]:
+        async def make_call() -> tuple[Any, ...]:
             nonlocal is_replay
             is_replay = False
-            # What an inner agent spends is recorded with the step, for a replay to count it too.
+            # What an inner agent spends, and leaves unknown, is recorded for a replay to know too.
             budget = Budget(Limits(), self._run.budget)
             request = replace(call, run=replace(self._run, budget=budget), hooks=self._hooks)
-            outcome = await self._run.cancellation.outcome_of(lambda: self._invoke(request))
-            return outcome if isinstance(outcome, Failure) else outcome.json, budget.spent
+            outcome = await self._make(request)
+            return outcome, budget.spent, *self._run.repeats.unknown_inside(call.call_id)
 
-        outcome, spending = await step("tool", make_call)
+        outcome: str | Failure
+        outcome, spending, *unknown_inside = await step("tool", make_call)
         if is_replay:
             self._run.budget.add(spending)
+            self._run.repeats.note_unknown(unknown_inside)
+            if isinstance(outcome, Failure) and outcome.effect == "UNKNOWN":
+                self._note_interrupted(call)
             self._trace.forget_call(call.call_id)
         else:
             self._trace.close_call(call.call_id, outcome if isinstance(outcome, Failure) else None)
@@ -97,9 +108,56 @@ class RecordedSteps:
             self._attempts.note_recorded(call.call_id)
         return outcome
 
+    async def _make(self, call: Call) -> str | Failure:
+        began_before = self._attempts.has_begun(call.call_id)
+        if self._journal.attempts[call.call_id]:
+            self._note_interrupted(call)
+        await self._barrier.wait(call.call_id)
+        outcome = await self._run.cancellation.outcome_of(lambda: self._invoke(call))
+        if isinstance(outcome, Result):
+            return outcome.json
+        if outcome is self._run.cancellation.reason:
+            return outcome.with_effect("UNKNOWN" if began_before or call.may_have_begun else "NONE")
+        # A client that denies a call says that it did not make it.
+        if began_before and outcome.effect == "NONE" and outcome.code is not Code.TOOL_CALL_DENIED:
+            outcome.effect = "UNKNOWN"
+        return outcome
+
+    def _note_interrupted(self, call: Call) -> None:
+        self._run.repeats.note_earlier(call)
+        self._run.repeats.note_unknown(self._attempts.inner_calls(call.call_id))
+
     async def _invoke(self, call: Call) -> Result:
         try:
-            return await self._invoker.invoke(call)
+            return await self._run.repeats.invoke(self._invoker, call)
         except Postponed:
             # It waits to be cancelled out here, where it holds no slot and no thread.
             return await asyncio.Future[Result]()
+
+
+class _TurnBarrier:
+    """Starts a turn's calls in their order, once each has been replayed or found to need making.
+
+    Otherwise a call could begin before the replay of an equal one has shown an unknown outcome.
+    """
+
+    def __init__(self) -> None:
+        self._starts: dict[str, asyncio.Event] = {}
+        self._awaited: set[str] = set()
+
+    def join(self, call_id: str) -> None:
+        self._starts[call_id] = asyncio.Event()
+        self._awaited.add(call_id)
+
+    def leave(self, call_id: str) -> None:
+        self._awaited.discard(call_id)
+        if not self._awaited:
+            for start in self._starts.values():
+                # Not at once, or the last to arrive would go on ahead of the others.
+                asyncio.get_running_loop().call_soon(start.set)
+            self._starts.clear()
+
+    async def wait(self, call_id: str) -> None:
+        start = self._starts[call_id]
+        self.leave(call_id)
+        await start.wait()

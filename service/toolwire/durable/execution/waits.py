@@ -25,7 +25,7 @@ class Waits:
         self._trace = trace
         self._timeout = timeout
         self._on_idle = on_idle
-        self._open_calls = 0
+        self._open_calls = self._queued_calls = 0
         self._answers: dict[str, Answer] = {}
         self._answered: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
 
@@ -42,6 +42,8 @@ class Waits:
 
     async def approve(self, call: ActiveCall) -> None:
         call_id, tool = call.request.call_id, call.tool
+        if not tool.is_hosted:  # Its wait is for its result.
+            return
         # A wait that has begun stands, even if a deployment has since dropped the rule.
         if call_id in self._journal.waits or call.needs_approval():
             arguments, scope = call.request.arguments.as_json(), tool.options.approval_scope or ""
@@ -74,10 +76,10 @@ class Waits:
             async with asyncio.timeout((waiting.expire_time - datetime.now(UTC)).total_seconds()):
                 await answered.wait()
         if not answered.is_set():
-            message = "Nobody answered in time, so the call was not made."
-            denial = Failure(Code.TOOL_CALL_DENIED, message, reason="WAIT_EXPIRED")
             # An answer that got in first stands, so the result is read back like any other.
-            await self._journal.expire(waiting.call_id, Answer("DECISION_EXPIRED", denial))
+            await self._journal.expire(
+                waiting.call_id, Answer("DECISION_EXPIRED", _expired(waiting))
+            )
             await answered.wait()
 
     @contextmanager
@@ -90,6 +92,24 @@ class Waits:
             self._open_calls -= 1
         self._notice_idleness()
 
+    @contextmanager
+    def queueing(self) -> Iterator[None]:
+        """Is around a call's wait for another of the run's calls, in which it does no work."""
+        self._queued_calls += 1
+        try:
+            self._notice_idleness()
+            yield
+        finally:
+            self._queued_calls -= 1
+
     def _notice_idleness(self) -> None:
-        if 0 < self.unanswered == self._open_calls:
+        if 0 < self.unanswered == self._open_calls - self._queued_calls:
             self._on_idle()
+
+
+def _expired(waiting: ToolCallWaiting) -> Failure:
+    if waiting.kind == "WAIT_KIND_APPROVAL":
+        message = "Nobody answered in time, so the call was not made."
+        return Failure(Code.TOOL_CALL_DENIED, message, reason="WAIT_EXPIRED")
+    message = "The client sent no result in time, but it may have made the call."
+    return Failure(Code.TOOL_CALL_DENIED, message, reason="WAIT_EXPIRED", effect="UNKNOWN")

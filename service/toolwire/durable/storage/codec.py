@@ -10,6 +10,7 @@ from toolwire.access.identity import Principal
 from toolwire.agents import events
 from toolwire.agents.budget import Limits, Spending
 from toolwire.agents.model_call import ModelTurn
+from toolwire.agents.repeats import Fingerprint
 from toolwire.agents.run import Attachments, Interrupted
 from toolwire.durable.storage.records import (
     Answer,
@@ -56,6 +57,7 @@ RECORDS: dict[str, tuple[type, str]] = {
     ),
     "ModelTurn": (ModelTurn, "outcome usage estimated_tokens"),
     "Spending": (Spending, "usage turns tool_calls estimated_tokens"),
+    "Fingerprint": (Fingerprint, "call_id digests middleware"),
     "Limits": (Limits, "max_turns max_tool_calls max_total_tokens timeout"),
     "Principal": (Principal, "subject tenant scopes claims"),
     "ClientTool": (ClientTool, "name description input_schema_json"),
