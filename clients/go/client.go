@@ -128,7 +128,7 @@ func (c *Client) Run(ctx context.Context, request *toolwirev1.RunAgentRequest, o
 }
 
 func invokeRequest(name string, arguments any) (*toolwirev1.InvokeToolRequest, error) {
-	encoded, err := json.Marshal(arguments)
+	encoded, err := encode(arguments)
 	if err != nil {
 		return nil, fmt.Errorf("toolwire: encoding the arguments of %q: %w", name, err)
 	}

@@ -2,9 +2,9 @@ package toolwire
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"iter"
+	"slices"
 
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
@@ -76,7 +76,7 @@ func (c *Client) DenyCall(ctx context.Context, runID, callID, message string, op
 
 // AnswerCall gives the output of a client's tool, encoded as encoding/json does.
 func (c *Client) AnswerCall(ctx context.Context, runID, callID string, output any, opts ...grpc.CallOption) (*toolwirev1.Run, error) {
-	encoded, err := json.Marshal(output)
+	encoded, err := encode(output)
 	if err != nil {
 		return nil, fmt.Errorf("toolwire: encoding the output of call %q: %w", callID, err)
 	}
@@ -90,9 +90,24 @@ func (c *Client) FailCall(ctx context.Context, runID, callID, message, reason st
 	return c.runs.ResolveToolCall(ctx, &toolwirev1.ResolveToolCallRequest{RunId: runID, CallId: callID, Resolution: answer}, opts...)
 }
 
-// GetConversation returns one of the caller's conversations. An unused id gives an empty one.
+// GetConversation returns all of one of the caller's conversations, oldest message first.
+// An unused id gives an empty one.
 func (c *Client) GetConversation(ctx context.Context, conversationID string, opts ...grpc.CallOption) (*toolwirev1.Conversation, error) {
-	return c.runs.GetConversation(ctx, &toolwirev1.GetConversationRequest{ConversationId: conversationID}, opts...)
+	pages, err := allPages(func(token string) ([]*toolwirev1.Conversation, string, error) {
+		request := &toolwirev1.GetConversationRequest{ConversationId: conversationID, PageToken: token}
+		page, err := c.runs.GetConversation(ctx, request, opts...)
+		return []*toolwirev1.Conversation{page}, page.GetNextPageToken(), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	var messages []*toolwirev1.Message
+	for _, page := range slices.Backward(pages) {
+		messages = append(messages, page.Messages...)
+	}
+	whole := pages[0]
+	whole.Messages, whole.NextPageToken = messages, ""
+	return whole, nil
 }
 
 // DeleteConversation deletes a conversation and its runs.

@@ -200,6 +200,8 @@ def obey(request):
         if last.is_error:
             return " ".join(json.loads(last.content)["error"].values())
         return f"It says {json.loads(last.content)['text']}"
+    if last.text[0].isdigit():
+        return "Noted."
     if last.text == "break":
         raise Failure(Code.MODEL_FAILED, "The model broke.")
     return ToolCall(*last.text.split(" ", 1))

@@ -19,8 +19,9 @@ A script's verbs act on the run that it last started, which is lent a tool named
     start INPUT, get, cancel, approve, deny MESSAGE, answer JSON, fail MESSAGE
                      give `state`, and in `runs` how many different runs the script has met
     watch KIND       reads on from the last event seen, and leaves at one of this kind
-    watch            reads on to the end, and gives `text`
-    list, conversation, delete      act on the conversation, and give `inputs` or `messages`
+    watch            reads on to the end, and gives `text`, and `omitted` from the run's start
+    list, delete     act on the conversation, and the first gives `inputs`
+    conversation     gives `messages`, `next_page_token`, and in `order` each input's first letter
 
 The further calls are:
 

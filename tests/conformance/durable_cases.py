@@ -47,6 +47,8 @@ def durable_cases():
     ask, said = f"start {ASK}", {"text": "It says 東京"}
     other = 'successor {"text": "ab", "number": 1}'
     two_runs = (ask, "watch", f"start {other}", "watch")
+    # Together they are over gRPC's 4 MiB, and the model's window has room for one.
+    long_runs = [line for n in range(14) for line in (f"start {n % 10}{'x' * 320_000}", "watch")]
     whole = (*UP_TO_THE_CALL, "tool_call_completed", *ANSWER)
     cases = [
         Case(
@@ -129,6 +131,11 @@ def durable_cases():
             "conversation, and every page of its runs",
             durable(*two_runs, "conversation", "list"),
             {"runs": 2, "messages": 8, "inputs": [other, ASK]},
+        ),
+        Case(
+            "conversation of several pages, longer than the model is sent",
+            durable(*long_runs, "conversation"),
+            {"messages": 28, "order": "01234567890123", "next_page_token": "", "omitted": 24},
         ),
         Case(
             "deleted conversation",

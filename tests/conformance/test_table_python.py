@@ -45,6 +45,7 @@ BLOCKING = [
     "durable: client's tool fails",
     "durable: cancel",
     "durable: conversation, and every page of its runs",
+    "durable: conversation of several pages, longer than the model is sent",
     "durable: deleted conversation",
     "shared types: durable run by name with a context and a file",
     # Its connections, its pauses, and closing it from another thread.

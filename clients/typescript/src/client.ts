@@ -207,8 +207,18 @@ export class Client {
     return this.#resolve(runId, callId, { case: "error", value: { message, reason } }, options);
   }
 
-  getConversation(conversationId: string, options?: CallOptions): Promise<v1.Conversation> {
-    return this.typed(v1.RunService, options).getConversation({ conversationId });
+  /** All of a conversation, oldest message first. The timeout covers all of its pages. */
+  async getConversation(conversationId: string, options?: CallOptions): Promise<v1.Conversation> {
+    const limit = options?.timeoutMs ?? this.#defaults.timeoutMs;
+    const started = performance.now();
+    const pages = await allPages(({ pageToken }) => {
+      const timeoutMs = limit === undefined ? undefined : limit - (performance.now() - started);
+      const runs = this.typed(v1.RunService, { ...options, timeoutMs });
+      return runs.getConversation({ conversationId, pageToken });
+    });
+    const newest = pages[0]!;
+    const messages = pages.reverse().flatMap((page) => page.messages);
+    return { ...newest, messages, nextPageToken: "" };
   }
 
   /** Deletes a conversation and its runs. */

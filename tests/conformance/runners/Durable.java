@@ -44,8 +44,7 @@ class Durable {
           var filter = ListRunsRequest.newBuilder().setConversationId(conversation).setPageSize(1);
           output.put("inputs", client.listRuns(filter.build()).map(Run::getInput).toList());
         }
-        case "conversation" ->
-            output.put("messages", client.getConversation(conversation).getMessagesCount());
+        case "conversation" -> read(conversation);
         case "delete" -> client.deleteConversation(conversation);
         default -> throw new IllegalArgumentException(line.get(0));
       }
@@ -71,11 +70,23 @@ class Durable {
     output.putAll(Map.of("state", run.getStateValue(), "runs", started.size()));
   }
 
+  void read(String id) {
+    var conversation = client.getConversation(id);
+    var order = new StringBuilder();
+    for (var message : conversation.getMessagesList()) {
+      if (message.hasUser()) order.append(message.getUser().getText().charAt(0));
+    }
+    output.put("messages", conversation.getMessagesCount());
+    output.put("order", order.toString());
+    output.put("next_page_token", conversation.getNextPageToken());
+  }
+
   void watch(String until) {
     try (var run = client.watchRun(runId, position)) {
       for (var event : run) {
         position = event.getSequence();
         callId = event.getToolCallWaiting().getCallId();
+        if (event.hasRunStarted()) output.put("omitted", event.getRunStarted().getOmittedMessages());
         if (Main.note(event, events).equals(until)) return;
       }
       output.put("text", run.result().getText());

@@ -19,6 +19,9 @@ func (s *step) follow(ctx context.Context, client *toolwire.Client, opts []grpc.
 		run := client.WatchRun(ctx, runID, position, opts...)
 		for event := range run.Events() {
 			position, callID = event.Sequence, event.GetToolCallWaiting().GetCallId()
+			if started := event.GetRunStarted(); started != nil {
+				output["omitted"] = started.OmittedMessages
+			}
 			if s.note(event) == until {
 				return nil
 			}
@@ -61,7 +64,14 @@ func (s *step) follow(ctx context.Context, client *toolwire.Client, opts []grpc.
 		case "conversation":
 			var conversation *toolwirev1.Conversation
 			conversation, err = client.GetConversation(ctx, s.ConversationID, opts...)
-			output["messages"] = len(conversation.GetMessages())
+			order := ""
+			for _, message := range conversation.GetMessages() {
+				if user := message.GetUser(); user != nil {
+					order += user.Text[:1]
+				}
+			}
+			output["messages"], output["order"] = len(conversation.GetMessages()), order
+			output["next_page_token"] = conversation.GetNextPageToken()
 		case "delete":
 			err = client.DeleteConversation(ctx, s.ConversationID, opts...)
 		default:

@@ -61,6 +61,8 @@ class Script:
         async with entered(watch) as run:
             async for event in each(run):
                 self.events.append(f"{event.sequence} {event.WhichOneof('event')}")
+                if event.HasField("run_started"):
+                    self.output["omitted"] = event.run_started.omitted_messages
                 self.position, self.call_id = event.sequence, event.tool_call_waiting.call_id
                 if event.WhichOneof("event") == until:
                     return
@@ -73,3 +75,5 @@ class Script:
     async def count_messages(self, conversation_id):
         conversation = await done(self.client.get_conversation(conversation_id, **self.options))
         self.output["messages"] = len(conversation.messages)
+        self.output["order"] = "".join(m.user.text[:1] for m in conversation.messages)
+        self.output["next_page_token"] = conversation.next_page_token

@@ -33,6 +33,7 @@ export async function follow(client: Client, step: Script, options: CallOptions,
       for await (const event of run) {
         afterSequence = event.sequence;
         if (event.event.case === "toolCallWaiting") callId = event.event.value.callId;
+        if (event.event.case === "runStarted") output["omitted"] = event.event.value.omittedMessages;
         if (note(event, events) === until) return;
       }
       output["text"] = (await run.result()).text;
@@ -52,7 +53,10 @@ export async function follow(client: Client, step: Script, options: CallOptions,
       output["inputs"] = inputs;
     },
     async conversation() {
-      output["messages"] = (await client.getConversation(conversationId, options)).messages.length;
+      const { messages, nextPageToken } = await client.getConversation(conversationId, options);
+      const order = messages.map(({ kind }) => (kind.case === "user" ? kind.value.text[0] : ""));
+      output["messages"] = messages.length;
+      Object.assign(output, { order: order.join(""), next_page_token: nextPageToken });
     },
     delete: () => client.deleteConversation(conversationId, options),
   };

@@ -10,6 +10,7 @@ import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
 import io.grpc.StatusRuntimeException;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -139,16 +140,16 @@ public final class ToolwireClient implements AutoCloseable {
 
   /** Calls a tool by name with a JSON object, and returns its output as one. */
   public String invoke(String name, String argumentsJson) {
-    var request = InvokeToolRequest.newBuilder().setName(name).setArgumentsJson(argumentsJson);
+    var request = invokeRequest(name, argumentsJson);
     var tools = ToolServiceGrpc.newBlockingStub(channel());
-    return call(() -> tools.invokeTool(request.build())).getOutputJson();
+    return call(() -> tools.invokeTool(request)).getOutputJson();
   }
 
   /** Starts a call, and streams its progress, a generator's items, and then completed. Close it. */
   public Responses<ToolEvent> streamTool(String name, String argumentsJson) {
-    var request = InvokeToolRequest.newBuilder().setName(name).setArgumentsJson(argumentsJson);
+    var request = invokeRequest(name, argumentsJson);
     var tools = ToolServiceGrpc.newBlockingStub(channel());
-    return Responses.of(() -> tools.streamTool(request.build()));
+    return Responses.of(() -> tools.streamTool(request));
   }
 
   /** All the tools that the caller may use, in name order. */
@@ -240,7 +241,7 @@ public final class ToolwireClient implements AutoCloseable {
 
   /** Gives the output of a client's tool, as JSON text. */
   public toolwire.v1.Run answerCall(String runId, String callId, String outputJson) {
-    return resolve(answerTo(runId, callId).setOutputJson(outputJson));
+    return resolve(answerTo(runId, callId).setOutputJson(wellFormed(outputJson)));
   }
 
   /** Tells the model why a client's tool failed. The reason is in upper snake case, or empty. */
@@ -249,10 +250,21 @@ public final class ToolwireClient implements AutoCloseable {
     return resolve(answerTo(runId, callId).setError(error));
   }
 
-  /** One of the caller's conversations. An unused id gives an empty one. */
+  /**
+   * All of one of the caller's conversations, oldest message first. An unused id gives an empty
+   * one. The timeout covers all of its pages.
+   */
   public Conversation getConversation(String conversationId) {
     var request = GetConversationRequest.newBuilder().setConversationId(conversationId);
-    return call(() -> runs().getConversation(request.build()));
+    var stub = runs().withDeadline(settings.deadline());
+    var pages = new ArrayDeque<Conversation>();
+    do {
+      pages.addFirst(call(() -> stub.getConversation(request.build())));
+      request.setPageToken(pages.getFirst().getNextPageToken());
+    } while (!request.getPageToken().isEmpty());
+    var whole = pages.getLast().toBuilder().clearMessages().clearNextPageToken();
+    pages.forEach(page -> whole.addAllMessages(page.getMessagesList()));
+    return whole.build();
   }
 
   /** Deletes a conversation and its runs. */
@@ -281,6 +293,19 @@ public final class ToolwireClient implements AutoCloseable {
 
   private static ResolveToolCallRequest.Builder answerTo(String runId, String callId) {
     return ResolveToolCallRequest.newBuilder().setRunId(runId).setCallId(callId);
+  }
+
+  private static InvokeToolRequest invokeRequest(String name, String json) {
+    return InvokeToolRequest.newBuilder().setName(name).setArgumentsJson(wellFormed(json)).build();
+  }
+
+  /** Protobuf would send half of a surrogate pair as a question mark. */
+  private static String wellFormed(String json) {
+    if (json.codePoints().anyMatch(c -> c >= 0xD800 && c <= 0xDFFF)) {
+      throw new IllegalArgumentException(
+          "The JSON has half of a surrogate pair. Cut text between code points.");
+    }
+    return json;
   }
 
   static <T> T call(Supplier<T> rpc) {
