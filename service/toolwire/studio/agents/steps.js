@@ -35,6 +35,12 @@ export class Steps {
     switch (event.type) {
       case "inner_event":
         return this.#innerSteps(event).add(event.event);
+      case "run_started":
+        if (event.omitted_messages > 0) {
+          const text = `The model was not sent the oldest ${event.omitted_messages} messages.`;
+          this.element.append(h("p.hint", text));
+        }
+        return;
       case "turn_started":
         if (this.#text && event.attempt > 1) this.#discard("The turn was begun again.");
         this.#text = null;
