@@ -29,7 +29,11 @@ def json_of(value: object, *, omit_unset: bool = True) -> str:
     """
     if isinstance(value, str):
         return value
-    return _encode(value, _Position(omit_unset)).decode()
+    text = pydantic_core.to_json(value)
+    if not _is_plain(value):
+        mended = _mend(value, pydantic_core.from_json(text), _Position(omit_unset))
+        text = pydantic_core.to_json(mended)
+    return text.decode()
 
 
 @dataclass(frozen=True)
@@ -45,13 +49,6 @@ class _Position:
     def at(self, step: object) -> "_Position":
         path = f"{self.path}.{step}" if self.path else str(step)
         return _Position(self.omit_unset, path, self.bytes_mode, self.has_serializer)
-
-
-def _encode(value: object, position: _Position) -> bytes:
-    text = pydantic_core.to_json(value, bytes_mode=position.bytes_mode)
-    if _is_plain(value):
-        return text
-    return pydantic_core.to_json(_mend(value, pydantic_core.from_json(text), position))
 
 
 def _is_plain(value: object) -> bool:
@@ -74,7 +71,9 @@ def _mend(value: Any, written: Any, position: _Position) -> Any:
     if type(value) in _SCALARS:
         return written
     if hasattr(type(value), "get_secret_value") and written in (_MASK, str(value)):
-        return pydantic_core.from_json(_encode(value.get_secret_value(), position))
+        secret = value.get_secret_value()
+        text = pydantic_core.to_json(secret, bytes_mode=position.bytes_mode)
+        return _mend(secret, pydantic_core.from_json(text), position)
     if getattr(value, "__pydantic_root_model__", False):
         return _mend(value.root, written, _in_field(value, "root", position))
     if isinstance(written, dict):
