@@ -156,6 +156,16 @@ async def test_long_conversation_opens_at_its_end_without_reading_the_rest(page,
     await expect(page.locator(".said")).to_have_text(said)
 
 
+async def test_conversation_longer_than_the_model_is_sent_is_shown_whole(page, team):
+    for number in range(3):
+        run = team.start(f"{'word ' * 50_000}{number}", conversation_id="large")
+        team.call("GET", f"runs/{run}/events")
+    await team.open(page)
+    await conversations(page).click()
+    await expect(page.locator(".answer")).to_contain_text([f"Order {n}" for n in range(3)])
+    await expect(page.get_by_text("The model was not sent the oldest 5 messages.")).to_have_count(1)
+
+
 async def test_mistyped_token_leaves_the_good_one_and_signing_out_leaves_nothing(page, team):
     await team.open(page, "tools/echo")
     await field(page, "text").fill("private")

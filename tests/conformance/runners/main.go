@@ -68,6 +68,7 @@ type step struct {
 var stdin = bufio.NewScanner(os.Stdin)
 
 func main() {
+	stdin.Buffer(nil, 16<<20) // A step may hold a long conversation.
 	for stdin.Scan() {
 		s := &step{events: []string{}}
 		check(json.Unmarshal(stdin.Bytes(), s))
