@@ -24,6 +24,14 @@ def echo(input_type, output_type=None, *, name="echo", seen=None):
     return run
 
 
+def returning(annotation, value):
+    @tool(name="give", description="Gives a value.")
+    async def give() -> annotation:
+        return value
+
+    return give
+
+
 def app_in(folder, *tools, shared_types=False, **options):
     lock = folder / "toolwire.lock.json"
     return App("test", tools=tools, contract=lock, shared_types=shared_types, **options)

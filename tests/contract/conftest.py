@@ -1,4 +1,5 @@
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,19 @@ def typed_tools(typed, shared):
         return typed(App("test", tools=tools, shared_types=shared), **settings)
 
     return start
+
+
+@pytest.fixture
+def set_zone():
+    """Sets the process's time zone, until the test ends."""
+    with pytest.MonkeyPatch.context() as patch:
+
+        def set_to(zone):
+            patch.setenv("TZ", zone)
+            time.tzset()
+
+        yield set_to
+    time.tzset()
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """Properties that hold for any model. Each seed makes an app of random tools."""
 
 import json
-import random
 import shutil
 from dataclasses import replace
 from functools import cache, cached_property
@@ -10,7 +9,7 @@ import pytest
 from google.protobuf import descriptor_pb2, json_format
 
 from tests.contract.apps import app_in, echo, write
-from tests.contract.generated import Model
+from tests.contract.generated import Dice, Model
 from tests.support.typed import Refused, buf
 from toolwire import Agent, App
 from toolwire.app import check_app
@@ -30,7 +29,7 @@ class Generated:
     """One seed's tools. They and their contracts are slow to make, so the tests share them."""
 
     def __init__(self, seed):
-        rng, self.seen = random.Random(seed), []
+        rng, self.seen = Dice(seed), []
         self.models = {f"tool{index}": Model(rng, depth=3) for index in range(TOOLS)}
         self.tools = [echo(m.annotation, name=n, seen=self.seen) for n, m in self.models.items()]
 
@@ -89,7 +88,7 @@ def without_spans(file):
 
 
 async def test_typed_and_generic_calls_give_the_same_result(seed, typed):
-    rng, made = random.Random(seed), generate(seed)
+    rng, made = Dice(seed), generate(seed)
     client = await typed(App("test", tools=made.tools, shared_types=False))
     for name, model in made.models.items():
         for _ in range(CALLS):
@@ -103,7 +102,7 @@ async def test_typed_and_generic_calls_give_the_same_result(seed, typed):
 
 
 async def test_shared_reply_is_a_request_for_the_same_value(seed, typed, recorded):
-    rng, made = random.Random(seed), generate(seed)
+    rng, made = Dice(seed), generate(seed)
     client = await typed(made.app_in(recorded(True, seed), shared=True))
     for name, model in made.models.items():
         for _ in range(CALLS):
@@ -117,7 +116,7 @@ async def test_shared_reply_is_a_request_for_the_same_value(seed, typed, recorde
 
 
 async def test_event_has_the_request_that_makes_the_same_call(seed, typed):
-    rng, made = random.Random(seed), generate(seed)
+    rng, made = Dice(seed), generate(seed)
     calls = [ToolCall(name, json.dumps(model.draw(rng))) for name, model in made.models.items()]
     client = await typed(
         App("test", agents=[clerk(made.tools, calls, "Done.")], shared_types=False)
@@ -160,7 +159,7 @@ def test_recording_an_unchanged_app_changes_nothing(seed, recorded):
 
 
 async def test_caller_from_before_shared_types_is_never_misread(seed, typed, recorded, tmp_path):
-    rng, made = random.Random(seed), generate(seed)
+    rng, made = Dice(seed), generate(seed)
     before = recorded(False, other(seed), seed)
     old = await typed(made.app_in(before, shared=False))
     after = shutil.copytree(before, tmp_path / "after")

@@ -25,7 +25,7 @@ from pydantic.alias_generators import to_camel
 from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypeAliasType, TypedDict
 
-from tests.contract.apps import app_in, echo, model, record
+from tests.contract.apps import app_in, echo, model, record, returning
 from tests.support.typed import Refused, buf
 from toolwire import tool
 
@@ -56,14 +56,6 @@ class Node(BaseModel):
 
 
 Nest = TypeAliasType("Nest", "list[Nest]")
-
-
-def returning(annotation, value):
-    @tool(name="give", description="Gives a value.")
-    async def give() -> annotation:
-        return value
-
-    return give
 
 
 @pytest.mark.parametrize(
@@ -137,7 +129,8 @@ async def test_values_arrive_as_python_types_and_come_back(typed_tools):
     [datetime(2026, 3, 1, 14, tzinfo=timezone(timedelta(hours=2))), datetime(2026, 3, 1, 12)],
     ids=["with an offset", "naive"],
 )
-async def test_datetime_goes_out_in_utc(value, typed_tools):
+async def test_datetime_goes_out_in_utc(value, typed_tools, set_zone):
+    set_zone("UTC0")
     client = await typed_tools(returning(datetime, value))
     assert (await client.call("Give")).result.ToJsonString() == "2026-03-01T12:00:00Z"
 

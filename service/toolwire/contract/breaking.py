@@ -7,6 +7,7 @@ from toolwire.contract.constraints import allows, tightened
 from toolwire.contract.model import Agent, Body, Contract, Field, Message, Method, Root, Side
 
 _APPROVALS = ["never", "sometimes", "always"]
+_ORDER = " (an OrderedDict is JSON, since a map loses its order; a dict is a map)"
 
 
 def breaking_changes(old: Contract, new: Contract) -> Iterator[str]:
@@ -116,7 +117,8 @@ class _Comparison:
                 yield from [] if before.role == "null" else [(where, "was removed")]
             elif now.number != before.number:
                 was, became = _spell(before, self._old), _spell(now, self._new)
-                yield where, f"changed type from {was} to {became}"
+                note = _ORDER * (now.type == "json" and _is_map(before, self._old))
+                yield where, f"changed type from {was} to {became}{note}"
             else:
                 # Within a type that was split off, every type has a new name.
                 if now.type != before.type and not is_split:
@@ -173,6 +175,12 @@ class _Comparison:
 def _step(path: str, field: Field) -> str:
     step = {"whole": "" if path else field.name, "extra": field.name}.get(field.role, field.key)
     return ".".join(filter(None, [path, step]))
+
+
+def _is_map(field: Field, root: Root) -> bool:
+    if root.kind_of(field.type) == "wrapper" and field.label != "map":
+        return _is_map(root.messages[field.type].fields[0], root)
+    return field.label == "map"
 
 
 def _spell(field: Field, root: Root) -> str:

@@ -63,6 +63,7 @@ class Field(_Declared):
     only: Side | None = None
     as_output: dict[Literal["required", "json_schema"], Any] = pydantic.Field(default_factory=dict)
     is_input: bool = pydantic.Field(default=False, exclude=True)
+    may_be_absent: bool = pydantic.Field(default=False, exclude=True)
 
     @property
     def identity(self) -> tuple[Role, str]:
@@ -81,6 +82,8 @@ class Message(_Declared):
     reserved: list[Number] = pydantic.Field(default_factory=list)
     # What the tool takes for each member that a request leaves unset, where that is known.
     defaults: dict[str, Any] = pydantic.Field(default_factory=dict, exclude=True)
+    # The default of each member that an output's class keeps out of its schema.
+    unlisted: dict[str, Any] = pydantic.Field(default_factory=dict, exclude=True)
 
     def on(self, side: Side) -> "Message":
         """A shared message as one side has it, whatever the other side adds or has dropped."""
@@ -102,7 +105,7 @@ FILE = Message(
     fields=[
         _file_field(1, "data", "The file's contents.", type="bytes", format="base64"),
         _file_field(2, "media_type", 'Such as "image/png".'),
-        _file_field(3, "name", "Its name, if it has one.", required=False),
+        _file_field(3, "name", "Its name, if it has one.", required=False, may_be_absent=True),
     ],
 )
 

@@ -28,6 +28,7 @@ _SECOND = 10**9
 # Two bytes of protobuf can stand for an object with any number of empty lists.
 _MAX_TEXT = 32 * 1024 * 1024
 _NEWER = "The caller's stubs may be newer than the server, or hold something that was removed."
+_OTHER_TAG = "It names another member of the oneof than the one that is set. Leave it unset."
 
 
 def request_decoder(root: Root, max_message_bytes: int = 0) -> Decode:
@@ -55,13 +56,17 @@ class _Compiler:
         return self._union(message) if message.kind == "union" else self._object(message)
 
     def _object(self, message: Message, tag: str = "") -> Decode:
-        """A union gives its `tag` itself, whatever a variant's own field for it holds."""
+        """A union gives its `tag` itself."""
+        left_out = {field.key for field in message.fields if field.only == "output"} - {""}
         plan = {
             field.number: (field.role, field.key, _quote(field.key) + ":", self._field(field))
             for field in message.fields
-            if field.only != "output" and not (tag and field.key == tag)
+            if field.only != "output"
+            and field.key not in left_out
+            and not (tag and field.key == tag)
         }
-        enums = {f.number for f in message.fields if f.type in self._root.enums}
+        enums = {f.number: f for f in message.fields if f.type in self._root.enums}
+        flags = {field.key: field.name for field in message.fields if field.role == "null"}
         # Protobuf cannot tell these from unset ones, so they are never missing.
         empties = {
             field.key: f"{_quote(field.key)}:{_absent(field)}"
@@ -74,7 +79,10 @@ class _Compiler:
             members: dict[str, str] = {}
             extra = []
             for descriptor, item in value.ListFields():
-                if descriptor.number not in plan or (descriptor.number in enums and item == 0):
+                if descriptor.number not in plan:
+                    continue
+                if descriptor.number in enums and item == 0:
+                    _refuse_if_ambiguous(enums[descriptor.number], flags, value)
                     continue
                 role, key, prefix, convert = plan[descriptor.number]
                 try:
@@ -96,12 +104,23 @@ class _Compiler:
         plan = {field.number: field for field in message.fields}
         opening = f"{{{_quote(message.tag)}:"
         choices = ", ".join(field.name for field in message.fields)
+        # A shared class has a field for its tag if it is also used outside the union.
+        own_tags = {
+            field.type: (each.name, self._value(each))
+            for field in message.fields
+            for each in self._root.messages[field.type].fields
+            if each.identity == ("", message.tag)
+        }
 
         def decode(value: Any) -> str:
             refuse_unknown(value)
             for descriptor, item in value.ListFields():
                 key, variant = plan[descriptor.number].key, plan[descriptor.number].type
                 try:
+                    if variant in own_tags:
+                        name, convert = own_tags[variant]
+                        if (own := getattr(item, name)) and convert(own) != _quote(key):
+                            raise ConversionError(_OTHER_TAG, message.tag)
                     rest = variants[variant](item)[1:]
                 except ConversionError as error:
                     raise error.within(key) from None
@@ -154,6 +173,14 @@ class _Compiler:
             if (room := room - len(text)) < 0:
                 raise too_costly("", f"As JSON it is over {self._max_text:,} bytes. Send less.")
         return texts
+
+
+def _refuse_if_ambiguous(field: Field, flags: dict[str, str], message: Any) -> None:
+    """Where an enum can be null, UNSPECIFIED may be meant to clear it, or to leave it alone."""
+    flag = flags.get(field.key)
+    if field.nullable and not (flag and getattr(message, flag)):
+        how = f"To send null, set {flag}." if flag else "It is then null by default."
+        raise ConversionError(f"UNSPECIFIED is no value. Leave the field unset. {how}", field.key)
 
 
 def _has_no_presence(field: Field) -> bool:
@@ -233,8 +260,10 @@ def _duration(value: Any) -> str:
         raise ConversionError(
             "A duration's nanos must be under a second, with the sign of its seconds."
         )
+    # To the nearest microsecond, as pydantic reads a generic caller's.
+    microseconds = int((value.nanos + math.copysign(500, value.nanos)) / 1000)
     try:
-        span = timedelta(seconds=value.seconds, microseconds=int(value.nanos / 1000))
+        span = timedelta(seconds=value.seconds, microseconds=microseconds)
     except OverflowError:
         raise ConversionError("The duration is too long.") from None
     return _TIMEDELTA.dump_json(span).decode()

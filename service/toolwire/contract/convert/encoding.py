@@ -2,8 +2,11 @@
 
 import base64
 import json
+import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -33,9 +36,22 @@ _MAX_DEPTH = 98
 _MAX_DURATION = timedelta(seconds=315_576_000_000)
 # No value is this many times longer in protobuf than in JSON.
 _MAX_GROWTH = 16
-_AS_IN_JSON = ("string", "int64", "double", "bool")
+_AS_IN_JSON = {"string": str, "int64": int, "double": float, "bool": bool}
+_FROM_URL_SAFE = str.maketrans("-_", "+/")
 # What the protobuf runtime and the conversions raise for a value of another type.
 _WRONG_TYPE = (TypeError, ValueError, AttributeError, KeyError, OverflowError)
+_UNLISTED = (
+    "The output's schema lacks this member. Declare the class that the tool really returns, give "
+    "a serializer its return type, or leave the member out with Field(exclude=True)."
+)
+_ABSENT = (
+    "The output lacks this member, which would read as zero or empty. To leave it out, use "
+    "Field(exclude_if=...)."
+)
+_NAIVE = (
+    "The time has no zone, and the server's is not UTC. Give it one, as datetime.now(UTC) or "
+    "value.astimezone() does, or declare it as AwareDatetime or NaiveDatetime."
+)
 
 
 def response_encoder(root: Root, max_bytes: int) -> Callable[[Any, str], None]:
@@ -93,6 +109,7 @@ class _Compiler:
             return setters["whole", ""]
         members = {key: setter for (role, key), setter in setters.items() if role == ""}
         set_extra, tag = setters.get(("extra", "")), message.tag
+        needed, unlisted = self._needed(message), message.unlisted.items()
         # A shared class has a field for its tag if it is also used outside the union.
         tagged = {
             field.key
@@ -112,10 +129,26 @@ class _Compiler:
                         setter(target, item, depth)
                     except ConversionError as error:
                         raise error.within(key) from None
+                elif not set_extra and (key, item) not in unlisted:
+                    raise ConversionError(_UNLISTED, key)
+            if not value.keys() >= needed:
+                raise ConversionError(_ABSENT, min(needed.difference(value)))
             if set_extra and (extra := {k: v for k, v in value.items() if k not in members}):
                 set_extra(target, extra, depth)
 
         return fill_union if message.kind == "union" else fill_object
+
+    def _needed(self, message: Message) -> set[str]:
+        """The members whose fields cannot show that they are absent."""
+        return {
+            field.key
+            for field in message.fields
+            if field.role == "" and not field.may_be_absent
+            if field.is_collection or not (field.label or self._is_message(field.type))
+        }
+
+    def _is_message(self, type_name: str) -> bool:
+        return type_name in _WELL_KNOWN or self._root.message(type_name) is not None
 
     def _field(self, field: Field, null_flag: str | None) -> Fill:
         """The result sets this field on its message. Null is set as a request would set it."""
@@ -125,7 +158,7 @@ class _Compiler:
                 setattr(target, null_flag, True)
 
         put = self._put_messages(field) or self._put_scalars(field)
-        is_spelt_out = field.type == "json" and field.is_input
+        is_spelt_out = field.type == "json" and (field.is_input or field.may_be_absent)
         return _checked(put, set_null, nullable=field.nullable and not is_spelt_out)
 
     def _converter(self, field: Field) -> Convert:
@@ -145,10 +178,10 @@ class _Compiler:
 
     def _put_messages(self, field: Field) -> Fill | None:
         name, type_name, label = field.name, field.type, field.label
-        if type_name not in _WELL_KNOWN and not self._root.message(type_name):
+        if not self._is_message(type_name):
             return None
         fills = _WELL_KNOWN if type_name in _WELL_KNOWN else self._messages
-        is_table = label == "repeated" and self._is_flat(self._root.message(type_name))
+        columns = self._columns(self._root.message(type_name)) if label == "repeated" else {}
 
         def put(target: Any, value: Any, depth: int) -> None:
             # A map's entry is a message too.
@@ -159,7 +192,7 @@ class _Compiler:
             if not label:
                 child.SetInParent()
                 return fill(child, value, depth)
-            if is_table and _add_rows(child, value):
+            if columns and _add_rows(child, value, columns):
                 return
             for step, item in value.items() if label == "map" else enumerate(_list(value)):
                 try:
@@ -169,22 +202,24 @@ class _Compiler:
 
         return put
 
-    def _is_flat(self, message: Message | None) -> bool:
-        """Whether the protobuf runtime can take its JSON members as they are."""
+    def _columns(self, message: Message | None) -> dict[str, type]:
+        """Each member's type, if the protobuf runtime can take them all as they are in JSON."""
         if message is None or message.kind != "object":
-            return False
-        return all(
+            return {}
+        is_flat = all(
             field.key == field.name and field.type in _AS_IN_JSON and not field.is_collection
             for field in message.fields
         )
+        return {field.key: _AS_IN_JSON[field.type] for field in message.fields} if is_flat else {}
 
 
-def _add_rows(rows: Any, items: Any) -> bool:
+def _add_rows(rows: Any, items: Any, columns: dict[str, type]) -> bool:
     """Adds nothing unless it can add all, and leaves the careful way to say what is wrong."""
     try:
-        for item in _list(items):
-            if None in item.values():
-                raise TypeError
+        for key, kind in columns.items():
+            if set(map(type, map(itemgetter(key), _list(items)))) != {kind}:
+                return False
+        for item in items:
             rows.add(**item)
     except _WRONG_TYPE:
         del rows[:]
@@ -195,8 +230,11 @@ def _add_rows(rows: Any, items: Any) -> bool:
 class _ArgumentsCompiler(_Compiler):
     """Reads values as leniently as pydantic will, and fills in defaults."""
 
-    def _is_flat(self, message: Message | None) -> bool:
-        return False
+    def _columns(self, message: Message | None) -> dict[str, type]:
+        return {}
+
+    def _needed(self, message: Message) -> set[str]:
+        return set()  # `fill_whole` asks for what an input needs.
 
     def message(self, message: Message) -> Fill:
         fill = super().message(message)
@@ -248,13 +286,31 @@ def _enum(enum: Enum) -> Convert:
 
 
 def _int64(value: float) -> float:
+    if type(value) is bool:
+        raise TypeError
     if not -(2**63) <= value < 2**63:
         raise ConversionError("The integer is outside the range of int64.")
     return int(value) if type(value) is float and value.is_integer() else value  # As JSON has it.
 
 
+def _double(value: float) -> float:
+    if type(value) is not float and (type(value) is not int or float(value) != value):
+        raise ConversionError("A double cannot hold the value exactly.")
+    return value
+
+
+def _exactly(kind: type, value: Any) -> Any:
+    """protobuf would take any number for a bool, and pydantic would guess a number's unit."""
+    if type(value) is not kind:
+        raise TypeError
+    return value
+
+
 def _timestamp(target: Any, text: str, depth: int) -> None:
-    moment = _DATETIME.validate_python(text)
+    moment = _DATETIME.validate_python(_exactly(str, text))
+    # It may be from now() or from utcnow(), which agree only where the zone is UTC all year.
+    if moment.tzinfo is None and (time.timezone or time.altzone):
+        raise ConversionError(_NAIVE)
     try:
         target.FromDatetime(moment.astimezone(UTC) if moment.tzinfo else moment)
     except OverflowError:
@@ -262,7 +318,7 @@ def _timestamp(target: Any, text: str, depth: int) -> None:
 
 
 def _duration(target: Any, text: str, depth: int) -> None:
-    if abs(span := _TIMEDELTA.validate_python(text)) > _MAX_DURATION:
+    if abs(span := _TIMEDELTA.validate_python(_exactly(str, text))) > _MAX_DURATION:
         raise ConversionError("The duration is longer than 10,000 years.")
     target.FromTimedelta(span)
 
@@ -274,14 +330,14 @@ def _same(value: Any) -> Any:
 _SCALARS: dict[str, Convert] = {
     "string": _same,
     "int64": _int64,
-    "double": _same,
-    "bool": _same,
+    "double": _double,
+    "bool": partial(_exactly, bool),
     "json": _dump,
 }
 _BYTES: dict[str, Convert] = {
     "utf8": str.encode,
-    "base64": base64.b64decode,
-    "base64url": base64.urlsafe_b64decode,
+    "base64": partial(base64.b64decode, validate=True),
+    "base64url": lambda text: base64.b64decode(text.translate(_FROM_URL_SAFE), validate=True),
     "hex": bytes.fromhex,
 }
 _WELL_KNOWN: dict[str, Fill] = {"timestamp": _timestamp, "duration": _duration}

@@ -1,6 +1,6 @@
 """Builds an app's contract, keeping the names and numbers of the one that is locked."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from toolwire.agents.definition import AgentDefinition
@@ -8,6 +8,7 @@ from toolwire.contract import names
 from toolwire.contract.derive.layout import BodySpec, lay_out, renumber
 from toolwire.contract.derive.layout_change import carry_numbers_over
 from toolwire.contract.derive.shared_layout import lay_out_shared
+from toolwire.contract.derive.spelling import Siblings, distinct
 from toolwire.contract.model import Agent, AgentTool, Body, Contract, Method, Types
 from toolwire.contract.names import Namespace, candidates
 from toolwire.contract.proto import agents_file
@@ -83,14 +84,23 @@ def _method_names(
     agents = {key: agent.name for key, agent in locked.agents.items()}
     name_groups = [*map(of_tool, tools.values()), *map(of_agent, agents.values())]
     taken = Namespace(name for group in name_groups for name in group)
+    usual, others = _usual_names(app.tools, partial(names.pascal, fallback="tool"))
     for key in (key for key in app.tools if key not in tools):
-        tools[key] = taken.claim_all(candidates(names.pascal(app.tools[key].name, "tool")), of_tool)
+        tools[key] = taken.claim_all(others.unlike(candidates(usual[key]), usual[key]), of_tool)
     for name in _top_names(locked.shared or Types()):
         taken.add(name)
+    usual, others = _usual_names(app.agents, partial(names.pascal, fallback="agent"))
     for key in (key for key in app.agents if key not in agents):
-        name = names.pascal(app.agents[key].name, "agent")
-        agents[key] = taken.claim_all(candidates(name, f"{name}Agent"), of_agent)
+        options = candidates(usual[key], f"{usual[key]}Agent")
+        agents[key] = taken.claim_all(others.unlike(options, usual[key]), of_agent)
     return tools, agents
+
+
+def _usual_names(
+    named: Mapping[str, ToolDefinition | AgentDefinition], spell: Callable[[str], str]
+) -> tuple[dict[str, str], Siblings]:
+    spelt = list(map(spell, distinct([each.name for each in named.values()])))
+    return dict(zip(named, spelt, strict=True)), Siblings(spelt)
 
 
 def _body_specs(
@@ -142,9 +152,10 @@ def _agent(
     for tool in tools:
         taken.add(tool.name, suffixes)
     known = {tool.key for tool in tools}
+    usual, others = _usual_names(agent.tools, partial(names.snake, fallback="tool"))
     for key in (key for key in agent.tools if key not in known):
-        spelt = names.snake(agent.tools[key].name, "tool")
-        field = taken.claim(candidates(spelt, f"{spelt}_tool", separator="_"), suffixes)
+        options = candidates(usual[key], f"{usual[key]}_tool", separator="_")
+        field = taken.claim(others.unlike(options, usual[key]), suffixes)
         tools.append(AgentTool(number=next(numbers), name=field, key=key))
     return Agent(
         name=name,

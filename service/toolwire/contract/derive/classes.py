@@ -16,7 +16,7 @@ from toolwire.schema.codecs import Codec
 from toolwire.schema.shapes import Schema, definition_name
 
 # What these hold is a value, even where it looks like a schema.
-_DATA_KEYWORDS = ("default", "examples", "const", "enum")
+_DATA_KEYWORDS = ("default", "examples", "const", "enum", "x-unlisted")
 
 
 class _GeneratorWithIds(Generator):

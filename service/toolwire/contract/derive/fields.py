@@ -34,6 +34,9 @@ class FieldSpec:
     default: Any = UNKNOWN
     description: str = ""
     deprecated: bool = False
+    # Whether its default is pydantic's MISSING, which an output leaves out.
+    defaults_to_missing: bool = False
+    has_null_flag: bool = False
     # In a shared class: the one side that has it, and its counterpart in the class's output shape.
     only: Side | None = None
     output: "FieldSpec | None" = None
@@ -48,6 +51,12 @@ class FieldSpec:
     @property
     def is_input(self) -> bool:
         return self.in_request and self.only != "output"
+
+    @property
+    def may_be_absent(self) -> bool:
+        """Whether an output can lack the member."""
+        sent = self.output or self
+        return self.only == "input" or not sent.required or sent.defaults_to_missing
 
     @property
     def empty_means_unset(self) -> bool:
@@ -84,6 +93,7 @@ def field_specs_of(shape: ProtoShape, shapes: ShapeReader, parent: FieldSpec) ->
             default=node.get("default", UNKNOWN),
             description=node.get("description", ""),
             deprecated=node.get("deprecated") is True,
+            defaults_to_missing="x-missing" in node,
         )
         for key, node in shape.schema["properties"].items()
     ]
@@ -104,7 +114,8 @@ def comment_on(spec: FieldSpec, value: ProtoShape, enum: Enum | None) -> str:
     keys = spec.shape.schema.get("propertyNames", {})
     if spec.shape.kind == "map" and keys.get("type") == "integer":
         notes.append("The keys are integers.")
-    if spec.shape.nullable and (not spec.is_input or spec.role == "whole"):
+    is_null_apart = spec.has_null_flag and spec.may_be_absent
+    if spec.shape.nullable and (not (spec.is_input or is_null_apart) or spec.role == "whole"):
         notes.append("Unset means null.")
     elif spec.is_input and spec.role == "":
         if spec.required and not (spec.shape.is_collection and not spec.shape.nullable):

@@ -16,8 +16,14 @@ from functools import partial
 from typing import Any
 
 from toolwire.contract import names
+from toolwire.contract.derive import spelling
 from toolwire.contract.derive.fields import FieldSpec, comment_on, field_specs_of
-from toolwire.contract.derive.presence import can_keep_number, label_and_value, with_null_flags
+from toolwire.contract.derive.presence import (
+    can_keep_number,
+    describe_null_flags,
+    label_and_value,
+    with_null_flags,
+)
 from toolwire.contract.derive.shapes import ProtoShape, ShapeReader, choices_of, contract_schema
 from toolwire.contract.model import (
     PROTOBUF_TYPES,
@@ -119,8 +125,14 @@ class Layout:
         """Gives the message its locked fields now, and its new ones at `finish`."""
         vars(message).update(kind=shape.kind, tag=shape.tag if shape.kind == "union" else "")
         _describe(message, shape, parent)
-        specs = list(with_null_flags(self._field_specs(name, shape, parent, locked), locked))
+        specs = self._field_specs(name, shape, parent, locked)
+        members = [spec for spec in specs if spec.role == ""]
+        spelt = spelling.distinct([spec.key for spec in members], are_values=shape.kind == "union")
+        titles = {spec.key: title for spec, title in zip(members, spelt, strict=True)}
+        specs = [spec if spec.role else replace(spec, title=titles[spec.key]) for spec in specs]
+        specs = list(with_null_flags(specs, locked))
         message.defaults = {spec.key: spec.default for spec in specs if spec.has_default_to_show}
+        message.unlisted = self._as_output(shape).schema.get("x-unlisted", {})
 
         before = {field.identity: field for field in locked.fields}
         kept, new = [], []
@@ -139,21 +151,33 @@ class Layout:
             taken.add(old.name, names.java_suffixes(self._locked.kind_of(old.type)))
         numbers, message.reserved = renumber(locked.fields, message.fields, locked.reserved)
 
+        others = spelling.Siblings(map(names.snake, spelt))
+
         def add(spec: FieldSpec) -> None:
-            spelt = self._field_name(spec, owner, taken, in_body=parent.is_body)
-            message.fields.append(self._field(spec, owner, next(numbers), spelt, None))
+            chosen = self._field_name(spec, owner, taken, others, in_body=parent.is_body)
+            message.fields.append(self._field(spec, owner, next(numbers), chosen, None))
 
         self._adders[name] = add
         self._deferred.extend(partial(add, spec) for spec in new)
+        self._deferred.append(partial(describe_null_flags, message))
 
-    def _field_name(self, spec: FieldSpec, owner: str, taken: Namespace, *, in_body: bool) -> str:
+    def _field_name(
+        self,
+        spec: FieldSpec,
+        owner: str,
+        taken: Namespace,
+        others: spelling.Siblings,
+        *,
+        in_body: bool,
+    ) -> str:
         label, shape = label_and_value(spec, None, self._locked)
         name = names.snake(spec.title)
         if spec.role == "whole" and not in_body:
             name = "values" if label in ("repeated", "map") else "value"
         if shape.kind == "json" and not name.endswith("_json"):
             name += "_json"
-        options = candidates(name, separator="_")
+        own = "" if spec.role else names.snake(spec.title)
+        options: Iterable[str] = others.unlike(candidates(name, separator="_"), own)
         if label == "map":
             options = (n for n in options if not self._is_type(_in(owner, names.entry_name(n))))
         name = taken.claim(options, names.java_suffixes(shape.kind))
@@ -180,6 +204,7 @@ class Layout:
             nullable=spec.shape.nullable,
             only=spec.only,
             is_input=spec.is_input,
+            may_be_absent=spec.may_be_absent,
             deprecated=spec.deprecated,
         )
         field.comment = comment_on(spec, shape, self._types.enums.get(field.type))
@@ -244,13 +269,18 @@ class Layout:
         members = dict(zip(choices, shape.schema.get("x-names", choices), strict=True))
         taken = self._scope(name.rpartition(".")[0]).values
 
+        texts = [v if isinstance(v, str) and names.words(v) else members[v] for v in members]
+        prefix = names.snake(_own_name(name))
+        usual = {
+            value: "_".join([prefix, *names.words(text)]).upper()
+            for value, text in zip(members, spelling.distinct(texts, are_values=True), strict=True)
+        }
+        others = spelling.Siblings(usual.values())
+
         def value_name(value: str | int) -> str:
-            words = (isinstance(value, str) and names.words(value)) or names.words(members[value])
             # Only the zero value of an enum may end in UNSPECIFIED.
-            if not words or words[-1].endswith("unspecified"):
-                words.append("value")
-            spelt = "_".join([names.snake(_own_name(name)), *words]).upper()
-            return taken.claim(candidates(spelt, separator="_"))
+            spelt = usual[value] + "_VALUE" * usual[value].endswith("UNSPECIFIED")
+            return taken.claim(others.unlike(candidates(spelt, separator="_"), usual[value]))
 
         # A value's name begins with its enum's, so under a new name only the number stays.
         values = [
@@ -272,6 +302,9 @@ class Layout:
     ) -> list[FieldSpec]:
         specs = field_specs_of(shape, self.shapes, parent)
         return [spec for spec in specs if not spec.is_tag_of(shape)]
+
+    def _as_output(self, shape: ProtoShape) -> ProtoShape:
+        return shape
 
     def _class_of(self, shape: ProtoShape) -> Hashable:
         # As a union's variant a class has no field for its tag, so it is another type there.

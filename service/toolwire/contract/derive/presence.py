@@ -6,7 +6,6 @@ What the lock gives a field stays when the field no longer needs it, since calle
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from toolwire.contract import names
 from toolwire.contract.derive.fields import FieldSpec
 from toolwire.contract.derive.shapes import ProtoShape
 from toolwire.contract.model import Field, Label, Message, Types
@@ -18,18 +17,34 @@ _NO_PRESENCE = ("string", "int64", "double", "bool", "bytes", "json", "enum")
 def with_null_flags(specs: Iterable[FieldSpec], locked: Message) -> Iterator[FieldSpec]:
     """Follows a field with an is_null flag where leaving it unset does not mean null."""
     flagged = {field.key for field in locked.fields if field.role == "null"}
+    known = {field.key for field in locked.fields}
     for spec in specs:
-        yield spec
         can_flag = spec.role == "" and spec.shape.nullable and spec.shape.kind != "json"
-        if spec.in_request and can_flag and (spec.needs_null_flag or spec.key in flagged):
-            yield FieldSpec(
-                key=spec.key,
-                title=f"{spec.key}_is_null",
-                shape=ProtoShape("bool"),
-                in_request=True,
-                role="null",
-                description=f"Set this, and leave {names.snake(spec.key)} unset, to send null.",
-            )
+        # Callers of an output's locked field were told that unset means null.
+        is_new_output = not spec.is_input and spec.key not in known
+        is_needed = spec.needs_null_flag or (is_new_output and spec.may_be_absent)
+        if not (can_flag and (is_needed or spec.key in flagged)):
+            yield spec
+            continue
+        yield replace(spec, has_null_flag=True)
+        yield FieldSpec(
+            key=spec.key,
+            title=f"{spec.title}_is_null",
+            shape=ProtoShape("bool"),
+            in_request=spec.in_request,
+            role="null",
+        )
+
+
+def describe_null_flags(message: Message) -> None:
+    """Each flag's comment names its field, so this waits until all have their names."""
+    members = {field.key: field for field in message.fields if field.role == ""}
+    for flag in (field for field in message.fields if field.role == "null"):
+        member = members[flag.key]
+        if member.is_input:
+            flag.comment = f"Set this, and leave {member.name} unset, to send null."
+        else:
+            flag.comment = f"Whether {member.name} is null, rather than absent."
 
 
 def label_and_value(spec: FieldSpec, old: Field | None, locked: Types) -> tuple[Label, ProtoShape]:
@@ -38,7 +53,7 @@ def label_and_value(spec: FieldSpec, old: Field | None, locked: Types) -> tuple[
     old_kind = locked.kind_of(old.type) if old else None
     if shape.item and shape.is_collection:
         # Protobuf cannot tell an empty list or map from an unset one.
-        can_be_bare = spec.empty_means_unset if spec.in_request else spec.required
+        can_be_bare = spec.empty_means_unset if spec.in_request else not spec.may_be_absent
         was_wrapped = old and old_kind == "wrapper" and not old.is_collection
         if shape.nullable or not can_be_bare or was_wrapped:
             return "", ProtoShape("wrapper", item=replace(shape, nullable=False))
@@ -48,7 +63,7 @@ def label_and_value(spec: FieldSpec, old: Field | None, locked: Types) -> tuple[
             return label, ProtoShape("wrapper", item=shape.item)
         return label, keeping_own_file(shape.item, old_kind)
     if shape.kind in _NO_PRESENCE and spec.role != "null":
-        can_be_unset = spec.in_request or shape.nullable or not spec.required
+        can_be_unset = spec.in_request or shape.nullable or spec.may_be_absent
         was_optional = old and old.label == "optional"
         return "optional" if can_be_unset or was_optional else "", shape
     return "", keeping_own_file(shape, old_kind)

@@ -2,12 +2,14 @@
 
 import enum
 import json
-from collections.abc import Callable
+from collections import OrderedDict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date, time, timedelta
 from typing import Any
 
 from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import MISSING, to_jsonable_python
 
 from toolwire.contract.constraints import LIMITS, limits_of
 from toolwire.schema.codecs import Codec
@@ -58,7 +60,25 @@ class Generator(WithoutSecretDefaults):
         factory = schema.get("default_factory")
         if isinstance(factory, type) and factory in _EMPTY:
             return result | {"default": _EMPTY[factory]}
-        return result
+        return result | {"x-missing": True} if schema.get("default") is MISSING else result
+
+    def model_fields_schema(self, schema: Any) -> JsonSchemaValue:
+        return self._with_unlisted(super().model_fields_schema(schema), schema["fields"].items())
+
+    def dataclass_args_schema(self, schema: Any) -> JsonSchemaValue:
+        named = ((each["name"], each) for each in schema["fields"])
+        return self._with_unlisted(super().dataclass_args_schema(schema), named)
+
+    def _with_unlisted(self, result: Schema, fields: Iterable[tuple[str, Any]]) -> Schema:
+        """Notes the defaults of an output's fields that `SkipJsonSchema` hides."""
+        unlisted = {
+            key: to_jsonable_python(each["schema"]["default"], serialize_unknown=True)
+            for name, each in (fields if self.mode == "serialization" else ())
+            if (key := each.get("serialization_alias", name)) not in result["properties"]
+            and not each.get("serialization_exclude")
+            and each["schema"].get("default", MISSING) is not MISSING
+        }
+        return result | {"x-unlisted": unlisted} if unlisted else result
 
     def model_schema(self, schema: Any) -> JsonSchemaValue:
         return self._within(schema, super().model_schema)
@@ -87,6 +107,15 @@ class Generator(WithoutSecretDefaults):
         keys = self.generate_inner(schema["keys_schema"]) if "keys_schema" in schema else {}
         # pydantic describes only keys that are strings.
         return result if keys.get("type") in (None, "string") else result | {"propertyNames": keys}
+
+    def ordered_dict_schema(self, schema: Any) -> JsonSchemaValue:
+        return super().ordered_dict_schema(schema) | {"x-ordered": True}
+
+    def lax_or_strict_schema(self, schema: Any) -> JsonSchemaValue:
+        # This is how pydantic 2.13 spells an OrderedDict.
+        check = schema["strict_schema"].get("steps", [{}])[0].get("python_schema", {})
+        result = super().lax_or_strict_schema(schema)
+        return result | {"x-ordered": True} if check.get("cls") is OrderedDict else result
 
     def enum_schema(self, schema: Any) -> JsonSchemaValue:
         result = super().enum_schema(schema)
@@ -211,7 +240,7 @@ class ShapeReader:
                 return ProtoShape(_SCALARS[node["type"]], node)
             case "object" if "properties" in node:
                 return ProtoShape("file" if node.get("x-file") else "object", node)
-            case "object":
+            case "object" if not node.get("x-ordered"):  # A protobuf map has no order.
                 patterns = list(node.get("patternProperties", {}).values())
                 values = patterns[0] if len(patterns) == 1 else node.get("additionalProperties")
                 return self._collection("map", node, values, inside)

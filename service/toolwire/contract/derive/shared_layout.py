@@ -90,6 +90,10 @@ class _SharedLayout(Layout):
             self._deferred.append(lambda: self._adders[name](tag))
         return name
 
+    def _as_output(self, shape: ProtoShape) -> ProtoShape:
+        cls = self._classes.of(shape)
+        return cls.output if cls and cls.output else shape
+
     def _class_of(self, shape: ProtoShape) -> Hashable:
         return self._classes.of(shape) or super()._class_of(shape)
 
