@@ -286,11 +286,13 @@ def _enum(enum: Enum) -> Convert:
 
 
 def _int64(value: float) -> float:
-    if type(value) is bool:
-        raise TypeError
     if not -(2**63) <= value < 2**63:
         raise ConversionError("The integer is outside the range of int64.")
-    return int(value) if type(value) is float and value.is_integer() else value  # As JSON has it.
+    if type(value) is int:
+        return value
+    if type(value) is float and value.is_integer():  # As JSON has it.
+        return int(value)
+    raise TypeError
 
 
 def _double(value: float) -> float:
@@ -299,15 +301,20 @@ def _double(value: float) -> float:
     return value
 
 
-def _exactly(kind: type, value: Any) -> Any:
-    """protobuf would take any number for a bool, and pydantic would guess a number's unit."""
-    if type(value) is not kind:
+def _bool(value: Any) -> bool:
+    if type(value) is not bool:  # protobuf would take any integer.
+        raise TypeError
+    return value
+
+
+def _text(value: Any) -> str:
+    if type(value) is not str:  # pydantic would guess the unit of a number.
         raise TypeError
     return value
 
 
 def _timestamp(target: Any, text: str, depth: int) -> None:
-    moment = _DATETIME.validate_python(_exactly(str, text))
+    moment = _DATETIME.validate_python(_text(text))
     # It may be from now() or from utcnow(), which agree only where the zone is UTC all year.
     if moment.tzinfo is None and (time.timezone or time.altzone):
         raise ConversionError(_NAIVE)
@@ -318,7 +325,7 @@ def _timestamp(target: Any, text: str, depth: int) -> None:
 
 
 def _duration(target: Any, text: str, depth: int) -> None:
-    if abs(span := _TIMEDELTA.validate_python(_exactly(str, text))) > _MAX_DURATION:
+    if abs(span := _TIMEDELTA.validate_python(_text(text))) > _MAX_DURATION:
         raise ConversionError("The duration is longer than 10,000 years.")
     target.FromTimedelta(span)
 
@@ -331,7 +338,7 @@ _SCALARS: dict[str, Convert] = {
     "string": _same,
     "int64": _int64,
     "double": _double,
-    "bool": partial(_exactly, bool),
+    "bool": _bool,
     "json": _dump,
 }
 _BYTES: dict[str, Convert] = {
