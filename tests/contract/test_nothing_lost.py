@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Annotated, Generic, Literal, NotRequired, TypeVar
 
 import pytest
-from pydantic import BaseModel, PlainSerializer, SerializeAsAny, model_serializer
+from pydantic import BaseModel, Field, PlainSerializer, SerializeAsAny, model_serializer
 from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import MISSING
 from typing_extensions import TypedDict
@@ -111,6 +111,17 @@ async def test_member_that_the_schema_lacks_fails_the_call(annotation, value, ty
     assert '"wings": 2' in json.dumps(await client.generic.invoke("give"))
     with pytest.raises(Refused, match="wings: The output's schema lacks this member"):
         await client.call("Give")
+
+
+async def test_hidden_member_is_left_out_while_it_has_its_default(typed_tools):
+    class Report(BaseModel):
+        count: int = 1
+        notes: SkipJsonSchema[list[str]] = Field(default_factory=list)
+        raw: SkipJsonSchema[bytes] = Field(b"\xff", exclude_if=bool)
+        later: SkipJsonSchema[int | MISSING] = MISSING
+
+    client = await typed_tools(returning(Report, Report()))
+    assert (await client.call("Give")).count == 1
 
 
 class Drops(BaseModel):

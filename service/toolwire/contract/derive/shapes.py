@@ -4,6 +4,7 @@ import enum
 import json
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, time, timedelta
 from typing import Any
@@ -71,13 +72,16 @@ class Generator(WithoutSecretDefaults):
 
     def _with_unlisted(self, result: Schema, fields: Iterable[tuple[str, Any]]) -> Schema:
         """Notes the defaults of an output's fields that `SkipJsonSchema` hides."""
-        unlisted = {
-            key: to_jsonable_python(each["schema"]["default"], serialize_unknown=True)
-            for name, each in (fields if self.mode == "serialization" else ())
-            if (key := each.get("serialization_alias", name)) not in result["properties"]
-            and not each.get("serialization_exclude")
-            and each["schema"].get("default", MISSING) is not MISSING
-        }
+        unlisted = {}
+        for name, member in fields if self.mode == "serialization" else ():
+            key, inner = member.get("serialization_alias", name), member["schema"]
+            if key not in result["properties"] and not member.get("serialization_exclude"):
+                # It may have no default, or one that JSON cannot hold.
+                with suppress(KeyError, TypeError, ValueError):
+                    default = (
+                        inner["default"] if "default" in inner else _EMPTY[inner["default_factory"]]
+                    )
+                    unlisted[key] = to_jsonable_python(default)
         return result | {"x-unlisted": unlisted} if unlisted else result
 
     def model_schema(self, schema: Any) -> JsonSchemaValue:
