@@ -8,8 +8,9 @@ import { isFinal } from "./run.js";
 
 // An agent's default for max_tool_result_bytes, which Studio is not told.
 const MOST_RESULT_CHARACTERS = 100_000;
+const warning = "This call may have taken effect. Do not assume that it failed.";
 const UNFINISHED = {
-  error: { code: "RunCancelled", message: "The run ended before this call did." },
+  error: { code: "RunCancelled", message: "The run ended before this call did.", warning },
 };
 
 export class LiveConversation {
@@ -66,8 +67,9 @@ function retell({ input, files }, events) {
     }
     if (type === "tool_call_completed") results.set(id, result(id, tryParse(event.output_json)));
     if (type === "tool_call_failed") {
-      const { code, message } = event.error;
-      results.set(id, result(id, { error: { code, message } }, true));
+      const { code, message, effect } = event.error;
+      const error = effect === "EFFECT_UNKNOWN" ? { code, message, warning } : { code, message };
+      results.set(id, result(id, { error }, true));
     }
   }
   const messagesOf = (assistant) =>
