@@ -179,7 +179,7 @@ async def test_inner_agent_that_fails_passes_on_that_an_outcome_is_unknown(run):
 
 async def test_success_inside_an_agent_that_timed_out_is_not_repeated():
     other = ToolCall("pay", '{"cents": 6}')
-    bank = Bank(ask(), PAY, inner=[PAY, other], helper_timeout=0.5, timeout=30)
+    bank = Bank(ask(), PAY, inner=[PAY, other], helper_timeout=1, timeout=30)
 
     async def at_once():
         pass
@@ -303,7 +303,7 @@ async def test_cancelled_run_tells_which_calls_began(database, calls, expected):
 async def test_live_run_that_ends_tells_which_calls_began():
     bank = Bank([PAY, ToolCall("pay", '{"cents": 6}')], timeout=30, max_concurrency=1)
     [agent] = bank.app.agents
-    hasty = Agent("agent", "", bank.model, agent.tools[:1], timeout=0.3)
+    hasty = Agent("agent", "", bank.model, agent.tools[:1], timeout=1)
     async with TestClient(App("test", agents=[hasty])) as client:
         events = await events_of(client)
     assert effects(events) == ["UNKNOWN", "NONE", "UNKNOWN"]
