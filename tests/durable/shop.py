@@ -144,7 +144,7 @@ def shop(floor, name="shop"):
         make("charge"),
         make("press", max_concurrency=1),
         make("doom", requires_approval=lambda input: os._exit(70)),
-        make("stall", requires_approval=lambda input: floor.block_once()),
+        make("stall", requires_approval=lambda input: bool(floor.block_once())),
         make("look", read_only=True),
         make("label", idempotent=True),
         make("refund", requires_approval=True),

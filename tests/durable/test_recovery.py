@@ -56,7 +56,7 @@ async def check_all_end_well(runs, floor, ids):
         first, again = floor.steps(name)
         assert first.pop("pid") != again.pop("pid")
         assert first == again
-        assert again["who"] == ["ada", "acme", ["vip"], {"plan": "gold"}]
+        assert again["who"] == ["ada", "acme", ["vip"], {"plan": "gold", "access_token": "hunter2"}]
 
     turns = bodies(await runs.events(ids.streaming), "turn_started")
     assert [(turn.turn, turn.attempt) for turn in turns] == [(1, 1), (2, 1), (2, 2)]
