@@ -224,6 +224,14 @@ async def test_deduplicated_repeat_gets_a_late_success_that_stands(run, rolls_ba
     assert (outcomes(model), paid) == (["ToolTimedOut", second], [5])
 
 
+async def test_deduplicated_call_that_outlasts_its_inner_agent_answers_the_repeat(database):
+    bank = Bank(ask(), RESPELT, helper_timeout=1, timeout=30, deduplicate=True)
+    bank.first_answer = lambda: eventually(lambda: len(bank.model.requests) > 1)
+    async with TestClient(bank.app, database=database) as client:
+        await events_of(client)
+    assert (outcomes(bank.model)[1], bank.paid) == ("paid", [5])
+
+
 async def test_nobody_is_asked_to_approve_a_call_that_will_be_refused(database):
     bank = Bank([PAY, PAY], PAY, requires_approval=True)
     async with TestClient(bank.app, database=database) as client:
