@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import events_of
-from toolwire import Agent, App, Inject, Principal, Server, tool
+from toolwire import Agent, App, Principal, Server, tool
 from toolwire.errors import StartupError
 from toolwire.testing import ScriptedModel, TestClient, ToolCall
 from toolwire_client import DeadlineExceeded, ToolExecutionFailed, ToolwireError, Unauthenticated
@@ -63,43 +63,15 @@ async def test_it_describes_tools_and_refuses_a_large_request_as_a_server_does(s
             assert raised.value.code == "ResourceExhausted"
 
 
-class Ledger: ...
-
-
-@tool(description="d")
-async def balance(ledger: Inject[Ledger]) -> int:
-    return 3
-
-
-def with_model(model):
-    return App("t", agents=[Agent("clerk", "Help.", model)])
-
-
-@pytest.mark.parametrize(
-    ("app", "replaced"),
-    [
-        (App("toolwire", tools=[who_am_i]), {}),
-        (App("t", tools=[balance]), {"overrides": {Ledger: Ledger()}}),
-        (with_model("opnai/gpt"), {"model": ScriptedModel([])}),
-    ],
-    ids=["no contract", "service that only the test provides", "misspelt model"],
-)
-async def test_app_that_a_server_refuses_gets_the_same_error(app, replaced):
+async def test_app_whose_contract_cannot_be_built_gets_the_servers_error():
+    app = App("toolwire", tools=[who_am_i])
     with pytest.raises(StartupError) as served:
         async with Server(app, port=0):
             pass
     with pytest.raises(StartupError) as tested:
-        async with TestClient(app, **replaced):
+        async with TestClient(app):
             pass
     assert str(tested.value) == str(served.value)
-
-
-async def test_replaced_model_needs_no_address(monkeypatch):
-    monkeypatch.delenv("AZURE_OPENAI_BASE_URL", raising=False)
-    with pytest.raises(StartupError, match="needs a base URL"):
-        TestClient(with_model("azure-openai/gpt"))
-    async with TestClient(with_model("azure-openai/gpt"), model=ScriptedModel(["Hi."])) as client:
-        assert [agent.name for agent in await client.list_agents()] == ["clerk"]
 
 
 async def test_app_can_be_tested_before_its_lock_is_written():

@@ -17,7 +17,7 @@ from toolwire.api.exchange import Exchange
 from toolwire.api.wire import error_to_wire, parse
 from toolwire.app import App, define_app, open_app
 from toolwire.contract.comparison import contract_for_serving, locked_tools
-from toolwire.errors import Failure, StartupError
+from toolwire.errors import Failure
 from toolwire.models import (
     AssistantMessage,
     Model,
@@ -63,8 +63,6 @@ class TestClient(AsyncCalls):
         self._database = database
         # Mistakes are reported at once, all but those that only an MCP server can show.
         define_app(app, overrides=overrides, model=model)
-        if overrides or model:
-            _check_as_served(app)
         self._open = partial(open_app, app, overrides=overrides, model=model)
         self._lock = app.contract
         self._principal = principal
@@ -113,16 +111,6 @@ class TestClient(AsyncCalls):
         finally:
             serving.cancel()
             await asyncio.gather(serving, return_exceptions=True)
-
-
-def _check_as_served(app: App) -> None:
-    """Raises for a mistake in the app that a test's replacements would hide."""
-    try:
-        define_app(app)
-    except StartupError as error:
-        # A replaced model's address is a setting of the deployment, which a test need not have.
-        if problems := [each for each in error.problems if "_BASE_URL" not in each]:
-            raise StartupError(*problems) from None
 
 
 class _InProcessExchange(Exchange):
