@@ -74,6 +74,12 @@ def test_every_record_of_0_2_is_written_back_to_the_byte():
         assert codec.dumps(codec.load_all(text)) == json.dumps(stored, separators=(",", ":"))
 
 
+def test_every_record_of_format_2_is_written_back_to_the_byte():
+    texts = records_in("released/v0_2_format_2/sqlite.sql")
+    assert any('"Window"' in text for text in texts)
+    assert [codec.dumps(codec.load_all(text)) for text in texts] == texts
+
+
 def test_no_event_message_or_field_is_left_out_of_the_format():
     stored = dict(codec.RECORDS.values())
     assert {*get_args(Event), *get_args(Message)} <= stored.keys()

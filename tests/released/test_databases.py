@@ -9,6 +9,7 @@ import pytest
 import pytest_asyncio
 
 from tests.released.v0_1_790eadb.shop import BOUNCED, NOTE, PAYMENT, PHOTO, RUNS, SCAN, Desk, shop
+from tests.released.v0_2_format_2.write import SECRET_KEY
 from tests.support import bodies, kinds
 from toolwire import Principal, Server
 from toolwire_client import AsyncClient, Conflict, RunNotFound, ToolExecutionFailed, v1
@@ -27,6 +28,8 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
         "v0_1_790eadb/sqlite.sql",
         pytest.param("v0_1_790eadb/postgresql.sql", marks=pytest.mark.toolchain),
         "v0_2/sqlite.sql",
+        "v0_2_format_2/sqlite.sql",
+        pytest.param("v0_2_format_2/postgresql.sql", marks=pytest.mark.toolchain),
     ],
 )
 def database(request, tmp_path_factory):
@@ -48,7 +51,7 @@ async def client(database):
     desk = Desk()
     settings = {"database": database, "retention": RETENTION, "replica_lease": 2}
     async with (
-        Server(shop(desk), port=0, **settings) as server,
+        Server(shop(desk), port=0, secret_key=SECRET_KEY, **settings) as server,
         AsyncClient(server.address, timeout=60) as client,
     ):
         ids = {run.input: run.run_id async for run in client.list_runs()}
