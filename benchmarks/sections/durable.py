@@ -15,7 +15,7 @@ from benchmarks.processes import BenchmarkError, Process, stand_ins, toolwire
 from benchmarks.report import Measure, Report, sample_table, table
 from benchmarks.workload import ANSWER, script
 from toolwire.durable.storage import conversations
-from toolwire.models import AssistantMessage, UserMessage
+from toolwire.models import AssistantMessage, Message, UserMessage
 from toolwire.settings import Settings
 from toolwire_client import AsyncClient
 
@@ -23,7 +23,8 @@ WAITING = 200
 _AT_ONCE, _RUNS_EACH = 10, 4
 _IDLE_SECONDS = 4
 LONG = 5000
-_EXCHANGE = UserMessage(script(turns=1) + "x" * 300), AssistantMessage(ANSWER)
+_ASKED = UserMessage(script(turns=1) + "x" * 300)
+_EXCHANGE: tuple[Message, ...] = _ASKED, AssistantMessage(ANSWER)
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ def _server(env: Mapping[str, str]) -> Iterator[Process]:
 
 def _exchanges(env: Mapping[str, str], rounds: int) -> dict[str, Sample]:
     """In a conversation that just fills the window, and in a long one."""
-    filling = Settings().max_conversation_bytes // sum(map(conversations.text_size, _EXCHANGE))
+    size = sum(conversations.text_size(message) for message in _EXCHANGE)
+    filling = Settings.model_validate({}).max_conversation_bytes // size
     with tempfile.TemporaryDirectory() as folder:
         url = f"sqlite:///{folder}/runs.db"
         with toolwire({**env, "TOOLWIRE_DATABASE": url}) as server:
@@ -92,9 +94,7 @@ def _store_history(url: str, conversation_id: str, count: int) -> None:
 
 
 async def _exchange(conversation_id: str, client: AsyncClient) -> str:
-    started = await client.start_run(
-        "assistant", _EXCHANGE[0].text, conversation_id=conversation_id
-    )
+    started = await client.start_run("assistant", _ASKED.text, conversation_id=conversation_id)
     async with client.watch_run(started.run_id) as run:
         omitted = (await anext(run)).run_started.omitted_messages
         if f"{LONG:,}" in conversation_id and omitted < LONG:
