@@ -445,8 +445,8 @@ type RunStarted struct {
 	Agent string `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
 	// The W3C trace id in hex. Empty if neither caller nor server is tracing.
 	TraceId string `protobuf:"bytes,2,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
-	// How many of the conversation's oldest messages the model is not sent,
-	// because they do not fit the server's limit. They are still stored.
+	// How many of the conversation's messages the model is not sent whole: the
+	// oldest, and any that is cut or lacks a file. They are still stored.
 	OmittedMessages int32 `protobuf:"varint,3,opt,name=omitted_messages,json=omittedMessages,proto3" json:"omitted_messages,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
