@@ -98,6 +98,7 @@ def stamp(input: Stamped, books: Inject[Books], context: ToolContext) -> float:
 
 
 async def oversee(call, call_next):
+    call.pass_items()
     fault = getattr(call.input, "fault", "")
     if fault == "forbidden":
         raise ToolError("Not allowed.")
