@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from uuid import UUID, uuid4
 
+import httpx
 import pytest
 from pydantic import BaseModel, Field
 
@@ -322,3 +323,17 @@ async def test_live_run_that_ends_tells_which_calls_began():
 async def test_run_whose_calls_were_all_refused_had_no_effect(run):
     bank = Bank(ToolCall("pay"), ModelError("Down."))
     assert effects(await run(bank.app)) == ["NONE", "NONE"]
+
+
+@pytest.mark.parametrize(
+    ("error", "paid"), [(TimeoutError(), [5]), (httpx.ReadTimeout(""), [5]), (KeyError(), [5, 5])]
+)
+async def test_timeout_of_the_tools_own_request_is_an_unknown_outcome(run, error, paid):
+    async def fail():
+        raise error
+
+    bank = Bank(PAY, RESPELT, timeout=30)
+    bank.first_answer = fail
+    await run(bank.app)
+    assert bank.paid == paid
+    assert (WARNING in results_in(bank.model)[0]) == (paid == [5])

@@ -317,7 +317,12 @@ def _cancel(call: ActiveCall, task: "asyncio.Task[Result | Failure]", scope: Sco
 
 def _effect_of(error: Exception) -> Effect:
     """That of a handler which raised, whatever middleware then makes of the error."""
-    if not isinstance(error, Failure) or isinstance(error, ToolError):
+    if not isinstance(error, Failure):
+        # A request of the tool's own that timed out may yet be carried out. The exceptions of
+        # httpx, requests and the like share no base class, only the word.
+        has_timed_out = any("Timeout" in cls.__name__ for cls in type(error).__mro__)
+        return "UNKNOWN" if has_timed_out else "FAILED"
+    if isinstance(error, ToolError):
         return "FAILED"
     # A fault in the output shows only once the work is done.
     is_unknown = error.code is Code.TOOL_OUTCOME_UNKNOWN or error.reason.startswith("OUTPUT_")
