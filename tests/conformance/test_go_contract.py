@@ -164,6 +164,7 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
 	depot "example/gen/depot/v1"
@@ -181,6 +182,8 @@ func main() {
 	pet, err := tools.Adopt(ctx, &depot.AdoptRequest{Puppy: new(true)})
 	fmt.Println(pet.GetResult().GetPuppy() != nil, err)
 
+	// Only an agent with this scope lists the tool.
+	ctx = metadata.AppendToOutgoingContext(ctx, "scopes", "desk")
 	verdict, err := tools.Triage(ctx, &depot.TriageRequest{Input: new(`reserve {"item": "pen"}`)})
 	fmt.Println(verdict.GetUrgency(), verdict.GetEvidence(), err)
 
