@@ -76,6 +76,13 @@ async def test_front_that_cannot_name_an_agent_says_what_to_do(serve):
         assert '"tools":[]' in (await http.post("/mcp", json=listing, headers=accept)).text
 
 
+async def test_refusal_names_the_nearest_scopes_and_the_way_to_publish():
+    app = App("test", agents=[agent("red", scopes="a b"), agent("blue", scopes="c")])
+    async with TestClient(app) as client:
+        with pytest.raises(PermissionDenied, match=r"you lack: c\. .*App\(tools="):
+            await client.invoke("payout")
+
+
 async def test_tool_that_the_app_lists_has_only_its_own_options():
     clerk = agent("clerk", scopes="a", middleware=[RED])
     app = App("test", tools=[payout], agents=[clerk], middleware=[APP])

@@ -184,11 +184,7 @@ def find_tool(toolbox: Toolbox, name: str, principal: Principal) -> ToolDefiniti
     if tool.options.scopes:
         authorise(principal, tool.options.scopes, tool.name)
     if tool.routes is not None and not _open_routes(tool, principal):
-        if tool.routes:
-            lacking = (route.scopes.difference(principal.scopes) for route in tool.routes)
-            authorise(principal, min(lacking, key=len), tool.name)
-        message = f"{tool.name} is only for an agent whose runs need approval."
-        raise Failure(Code.PERMISSION_DENIED, message)
+        raise _no_route(tool, principal)
     return tool
 
 
@@ -210,6 +206,16 @@ def as_agents_have_it(tool: ToolDefinition, principal: Principal) -> ToolDefinit
         )
         raise Failure(Code.INVALID_REQUEST, message, reason="AGENT_REQUIRED")
     return routes[0].tool
+
+
+def _no_route(tool: ToolDefinition, principal: Principal) -> Failure:
+    lacking = [sorted(route.scopes.difference(principal.scopes)) for route in tool.routes or ()]
+    need = f"scopes that you lack: {listing(min(lacking, key=len))}" if lacking else "approval"
+    message = (
+        f"{tool.name} is an agent's tool, and that agent needs {need}. An app publishes a tool by "
+        "itself in App(tools=...)."
+    )
+    return Failure(Code.PERMISSION_DENIED, message)
 
 
 def _open_routes(tool: ToolDefinition, principal: Principal) -> list[AgentRoute]:
