@@ -209,8 +209,9 @@ def as_agents_have_it(tool: ToolDefinition, principal: Principal) -> ToolDefinit
 
 
 def _no_route(tool: ToolDefinition, principal: Principal) -> Failure:
-    lacking = [sorted(route.scopes.difference(principal.scopes)) for route in tool.routes or ()]
-    need = f"scopes that you lack: {listing(min(lacking, key=len))}" if lacking else "approval"
+    lacking = [route.scopes.difference(principal.scopes) for route in tool.routes or ()]
+    fewest = min(lacking, key=len, default=None)
+    need = f"scopes that you lack: {listing(sorted(fewest))}" if fewest else "approval"
     message = (
         f"{tool.name} is an agent's tool, and that agent needs {need}. An app publishes a tool by "
         "itself in App(tools=...)."
