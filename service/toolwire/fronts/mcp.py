@@ -28,7 +28,7 @@ from toolwire.api.dispatch import Api
 from toolwire.api.exchange import Exchange, Method
 from toolwire.api.wire import error_as_json
 from toolwire.definition import AppDefinition
-from toolwire.errors import Code, Failure, drop_tracebacks
+from toolwire.errors import Code, Failure
 from toolwire.fronts.mcp_arguments import arguments_json, wrap_arguments
 from toolwire.runtime import Runtime
 from toolwire.schema.files import File, plain_media_type, take_files, text_of
@@ -160,7 +160,6 @@ def _server(runtime: Runtime, submit: Submit) -> Server[Any]:
         try:
             output = (await submit("tools/call", invoke, params)).json
         except Failure as failure:
-            drop_tracebacks(failure)
             error = error_as_json(failure)
             if failure.code in _UNKNOWN_TOOL:
                 raise MCPError(types.INVALID_PARAMS, failure.message, error) from None
