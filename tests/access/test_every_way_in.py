@@ -3,27 +3,20 @@
 import asyncio
 import os
 from collections.abc import Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from contextlib import AsyncExitStack
 from enum import StrEnum
 
-import anyio
 import grpc
 import httpx
-import mcp
 import pytest
 import pytest_asyncio
 from google.protobuf import wrappers_pb2
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
-from mcp.server.stdio import stdio_server
 from pydantic import BaseModel
 
 from tests.support import bodies
+from tests.support.mcp_streams import over_standard_streams
 from toolwire import Agent, App, McpTools, Principal, Server, Tool, tool
-from toolwire.api.dispatch import Api
-from toolwire.app import open_app
-from toolwire.fronts.mcp import serve_streams
-from toolwire.runtime import Runtime
-from toolwire.settings import Settings
 from toolwire.testing import ScriptedModel, TestClient, ToolCall
 from toolwire_client import AsyncClient, ToolwireError, v1
 from toolwire_client.errors import from_rpc_error
@@ -111,22 +104,6 @@ def guarded_app(upstream):
         ],
         authenticator=lambda metadata, peer: caller_named(metadata["who"]),
     )
-
-
-@asynccontextmanager
-async def mcp_over_standard_streams(api, principal):
-    (requests, to_server), (replies, to_client) = (
-        (open(reading), open(writing, "w"))  # noqa: SIM115
-        for reading, writing in (os.pipe(), os.pipe())
-    )
-    with requests, to_client, replies:
-        serving = asyncio.create_task(serve_streams(api, principal, requests, to_client))
-        async with stdio_server(anyio.wrap_file(replies), anyio.wrap_file(to_server)) as streams:
-            with to_server:
-                async with mcp.Client(nullcontext(streams)) as client:
-                    yield client
-            await serving
-            to_client.close()
 
 
 class Visitor:
@@ -291,11 +268,7 @@ async def test_fronts_with_no_network_have_the_same_guards(who):
     async with TestClient(app, principal=principal) as client:
         assert len(await client.list_tools()) == count
         await client.invoke_batch([(MARK, {"input": "x"})])
-    async with (
-        open_app(app) as checked,
-        Runtime(checked, Settings()) as runtime,
-        mcp_over_standard_streams(Api(runtime), principal) as client,
-    ):
+    async with over_standard_streams(app, principal) as client:
         assert len((await client.list_tools()).tools) == count
         await client.call_tool(MARK, {"input": "x"})
     assert ran == [MARK, MARK] * count

@@ -2,27 +2,19 @@
 
 import asyncio
 import json
-import os
 from collections.abc import AsyncIterator
-from contextlib import nullcontext
 from dataclasses import dataclass
 
-import anyio
 import httpx2
 import pytest
 from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
-from mcp.server.stdio import stdio_server
 
 from tests.fronts.http.common import BIG, Waiter, successor, whoami
 from tests.support import eventually
+from tests.support.mcp_streams import over_standard_streams
 from toolwire import App, File, Principal, ToolContext, ToolError, tool
 from toolwire.access.identity import ANONYMOUS
-from toolwire.api.dispatch import Api
-from toolwire.app import open_app
-from toolwire.fronts.mcp import serve_streams
-from toolwire.runtime import Runtime
-from toolwire.settings import Settings
 from toolwire_tools.demo import create_app
 
 
@@ -59,27 +51,9 @@ async def test_demo_tools_are_listed_and_called_over_http(url, mode):
         await check_demo(client)
 
 
-def pipe():
-    reading, writing = os.pipe()
-    return open(reading), open(writing, "w")
-
-
 async def test_demo_tools_are_listed_and_called_over_standard_streams(mode):
-    (requests, to_server), (replies, to_client) = pipe(), pipe()
-
-    async def serve():
-        with requests, to_client:
-            async with open_app(create_app(), None) as app, Runtime(app, Settings()) as runtime:
-                await serve_streams(Api(runtime), ANONYMOUS, requests, to_client)
-
-    serving = asyncio.create_task(serve())
-    with replies:
-        # The framing is the same both ways, and the SDK's client side must start a process.
-        async with stdio_server(anyio.wrap_file(replies), anyio.wrap_file(to_server)) as streams:
-            with to_server:
-                async with Client(nullcontext(streams), mode=mode) as client:
-                    await check_demo(client)
-    await serving
+    async with over_standard_streams(create_app(), ANONYMOUS, mode=mode) as client:
+        await check_demo(client)
 
 
 async def test_values_and_errors_arrive_whole(url, mode):
